@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run demo test check bench
+
+run: .venv/.run  ## Serve the board. REPO=path adds a repository; PORT=n moves it.
+	@$(BIN)/fusion serve $(if $(REPO),--repo "$(REPO)") $(if $(PORT),--port $(PORT))
+
+demo: .venv/.run  ## Watch tasks land in a throw-away repository.
+	@$(BIN)/fusion demo $(if $(PORT),--port $(PORT))
+
+test: .venv/.dev
+	@.ci/system-programs
+	$(BIN)/pytest -n auto
+
+check: .venv/.dev  ## Lint, types and layers.
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	@.ci/system-programs
+	$(BIN)/python -m tests.bench
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Fusion needs Python 3.11 or newer. Name one with PYTHON=.")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: requirements.txt pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.dev: requirements.txt pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/.run

@@ -1,0 +1,48 @@
+name: Coding
+
+columns:
+  - {id: triage, name: Triage, role: intake, entry: plan, hint: "Describe a task above. It is planned here."}
+  - {id: todo, name: Todo, role: ready, entry: prepare, hint: "Planned tasks wait here for their turn."}
+  - {id: in-progress, name: In progress, role: work, entry: execute, hint: "Agents build here, each in its own worktree."}
+  - {id: in-review, name: In review, role: review, entry: review, hint: "Finished work is reviewed and landed here."}
+  - {id: done, name: Done, role: done, entry: done, hint: "Each task that lands is one tested commit."}
+  - {id: archived, name: Archived, role: archive, hint: "Archive a card from its menu to put it here."}
+
+nodes:
+  - {id: plan, kind: plan, label: Planning, column: triage}
+  - {id: plan-review, kind: plan-review, label: Reviewing the plan, column: triage}
+  - {id: approval, kind: plan-approval, label: Plan approval, column: triage}
+  - {id: prepare, kind: prepare, label: Setting up, column: todo}
+  - {id: execute, kind: execute, label: Building, column: in-progress}
+  - {id: test, kind: test, label: Testing, column: in-progress}
+  - {id: review, kind: code-review, label: Reviewing, column: in-review}
+  - {id: start-over, kind: start-over, label: Starting over, column: in-review}
+  - {id: merge-gate, kind: merge-gate, label: Ready to land, column: in-review}
+  - {id: land, kind: land, label: Landing, column: in-review}
+  - {id: done, kind: end, label: Done, column: done}
+
+edges:
+  - {source: plan, when: success, target: plan-review}
+
+  - {source: plan-review, when: success, target: approval}
+  - {source: plan-review, when: failure, target: plan, rework: 2}
+  - {source: plan-review, when: "outcome:UNAVAILABLE", target: plan-review, rework: 2}
+
+  - {source: approval, when: success, target: prepare}
+  - {source: prepare, when: success, target: execute}
+  - {source: execute, when: success, target: test}
+
+  - {source: test, when: success, target: review}
+  - {source: test, when: failure, target: execute, rework: 3}
+
+  - {source: review, when: success, target: merge-gate}
+  - {source: review, when: "outcome:REVISE", target: execute, rework: 3}
+  - {source: review, when: "outcome:RETHINK", target: start-over, rework: 1}
+  - {source: review, when: "outcome:UNAVAILABLE", target: review, rework: 2}
+  - {source: start-over, when: success, target: plan}
+
+  - {source: merge-gate, when: success, target: land}
+
+  - {source: land, when: success, target: done}
+  - {source: land, when: failure, target: execute, rework: 3}
+  - {source: land, when: "outcome:target-moved", target: land, rework: 10}

@@ -1,0 +1,1 @@
+"""A self-hosted board where a described task becomes a tested commit."""

@@ -1,0 +1,65 @@
+"""Reading a request and shaping a reply, the same way on every route."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import Response, jsonify, request
+from pydantic_core import from_json
+
+from fusion.errors import BadInput
+from fusion.store import projects
+from fusion.store.projects import Project
+
+USUAL_LIMIT = 200
+HIGHEST_LIMIT = 1000
+
+
+def body() -> dict[str, Any]:
+    """No body at all counts as an empty object."""
+    try:
+        data = from_json(request.get_data().decode("utf-8-sig").strip() or "{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise BadInput(f"The body is not JSON in UTF-8: {error}.", "BAD_JSON") from None
+    if not isinstance(data, dict):
+        raise BadInput("The body must be a JSON object.", "BAD_JSON")
+    return data
+
+
+def project(data: dict[str, Any] | None = None) -> Project:
+    """The project that `projectId` names, in the query or in `data`, from which it is removed."""
+    in_body = data.pop("projectId", None) if data else None
+    return projects.pick(request.args.get("projectId") or in_body)
+
+
+def number(name: str, default: int = 0, lowest: int = 0, highest: int = 2**53) -> int:
+    given = request.args.get(name) or str(default)
+    if not (given.isascii() and given.isdigit() and len(given) < 20 and lowest <= int(given) <= highest):
+        raise BadInput(f"{name} must be a whole number from {lowest} to {highest}.")
+    return int(given)
+
+
+def flag(name: str) -> bool:
+    given = request.args.get(name, "false").lower()
+    if given not in ("true", "1", "", "false", "0"):
+        raise BadInput(f"{name} must be true or false.")
+    return given in ("true", "1", "")
+
+
+def limit() -> int:
+    return number("limit", USUAL_LIMIT, 1, HIGHEST_LIMIT)
+
+
+def paged(items: Sequence[Any], positions: Sequence[int]) -> Response:
+    """Give one item more than `limit()`, if there is one: it shows that another page follows."""
+    response = jsonify(items[: limit()])
+    if len(items) > limit():
+        query = urlencode({**request.args, "after": positions[limit() - 1]})
+        response.headers["Link"] = f'<{request.path}?{query}>; rel="next"'
+    return response
+
+
+def refusal(message: str, code: str, status: int) -> Response:
+    response = jsonify(error=message, code=code)
+    response.status_code = status
+    return response

@@ -1,0 +1,39 @@
+"""The `fusion` command. Apart from `serve` and `demo`, it works on the database, with or without a server."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from fusion.errors import FusionError
+from fusion.text import printable
+
+# A command's module is imported only when it runs, so that each pays for no more than it uses.
+_MODULES = {
+    "demo": "demo",
+    "project": "projects",
+    "serve": "serve",
+    "settings": "settings",
+    "task": "tasks",
+    "token": "serve",
+}
+
+
+class _Fusion(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(f"fusion.cli.{_MODULES[name]}"), name) if name in _MODULES else None
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except FusionError as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group("fusion", cls=_Fusion, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="fusion-board", prog_name="Fusion")
+def main() -> None:
+    """A board where a described task becomes a tested commit."""

@@ -1,0 +1,66 @@
+"""Tasks as text for a terminal."""
+
+from fusion.cli.common import print_json, print_table, say
+from fusion.harness.transcript import Entry, Said
+from fusion.tasks import documents, evidence, plans, standing
+from fusion.tasks.board import Pile
+from fusion.tasks.documents import Document
+from fusion.tasks.models import Task
+from fusion.text import counted, dollars, one_line
+
+_COLOURS = {Said.USER: "cyan", Said.TOOL: "blue", Said.ERROR: "red", Said.NOTE: "yellow"}
+
+
+def summary(task: Task, as_json: bool) -> None:
+    if as_json:
+        print_json(documents.task(task))
+        return
+    stands = standing.of(task)
+    ending = f"Landed as {task.commit[:12]}." if task.commit else "Closed with no commit." if task.outcome else ""
+    say(f"{task.id}  {task.column}  {stands.status}  {stands.reason or ending or task.node.label}")
+
+
+def details(task: Task) -> None:
+    document = documents.task(task)
+    usage = document["usage"]
+    tokens = usage["inputTokens"] + usage["outputTokens"]
+    summary(task, as_json=False)
+    facts = {
+        "Priority": task.priority,
+        "Depends on": ", ".join(document["dependencies"]),
+        "Cost": f"{dollars(usage['cost'])} ({counted(usage['calls'], 'call')}, {counted(tokens, 'token')})"
+        * bool(tokens),
+        "Reviews": ", ".join(review.verdict for review in reversed(evidence.reviews(task))),
+    }
+    print_table([name, value] for name, value in facts.items() if value)
+    say(f"\n{plans.prompt_md(task)}", nl=False)
+
+
+def piles(board: list[Pile]) -> None:
+    if not any(pile.total for pile in board):
+        rows([])
+    for pile in filter(lambda pile: pile.total, board):
+        say(f"{pile.column.name} ({pile.total:,})", bold=True)
+        print_table(
+            ["", card.id, card.standing.status, one_line(card.headline, 60), one_line(card.standing.reason, 80)]
+            for card in pile.cards
+        )
+        if pile.total > len(pile.cards):
+            say(f"  and {pile.total - len(pile.cards):,} more: --column {pile.column.id}", dim=True)
+
+
+def rows(tasks: list[Document]) -> None:
+    if not tasks:
+        say('No tasks here. Add one with `fusion task create "what to do"`.')
+    print_table(
+        [each["id"], each["column"], each["status"], one_line(each["title"] or each["description"])] for each in tasks
+    )
+
+
+def entry(row: Entry, as_json: bool) -> None:
+    if as_json:
+        print_json(documents.entry(row), compact=True)
+        return
+    say(f"[{row.role}] {row.title or row.kind}", fg=_COLOURS.get(Said(row.kind)), bold=True)
+    if row.text:
+        say(row.text.rstrip(), dim=row.kind in (Said.PROMPT, Said.THINKING))

@@ -1,0 +1,155 @@
+"""`fusion task`. Verbs are imported where they are used: they bring in pydantic, which reading does not need."""
+
+import time
+from collections.abc import Callable
+
+import click
+
+from fusion.cli import task_output
+from fusion.cli.common import chosen_project, json_option, print_json, project_option, say, words
+from fusion.harness import transcript
+from fusion.store.database import open_database
+from fusion.tasks import board, documents, standing
+from fusion.tasks.models import Priority, find
+from fusion.tasks.standing import Status
+
+task_argument = click.argument("task_id", metavar="ID")
+
+_PLAIN = {
+    "pause": "Stop a task's agent now. Its work is kept.",
+    "unpause": "Let a paused task go on.",
+    "approve-plan": "Approve the plan that a task is waiting with.",
+    "merge": "Land a task that waits in review. The tests still run.",
+    "allow": "Grant the permission that a task asks for.",
+    "close": "Mark a task done, with no commit.",
+    "archive": "Take a task off the board. Its work is kept.",
+    "unarchive": "Bring a task back from the archive.",
+}
+
+
+@click.group()
+def task() -> None:
+    """Create, follow and steer tasks."""
+    open_database()
+
+
+@task.command()
+@click.argument("description", nargs=-1, required=True)
+@click.option("--title")
+@click.option(
+    "--priority", type=click.Choice([each.value for each in Priority], case_sensitive=False), default="normal"
+)
+@click.option("--depends-on", "dependencies", metavar="ID", multiple=True, help="May be given several times.")
+@click.option("--column", help="`todo` skips planning. `done` records work finished elsewhere.")
+@project_option
+@json_option
+def create(description: tuple[str, ...], project: str | None, as_json: bool, **fields: object) -> None:
+    """Describe a task. With `-`, the description is read from standard input."""
+    from fusion.tasks import authoring, schemas
+
+    new = schemas.NewTask.parse({"description": words(description), **fields})
+    task_output.summary(authoring.create(chosen_project(project), new), as_json)
+
+
+@task.command("list")
+@click.option("--column", default="", help="Every task of one column.")
+@click.option("--search", "-q", "query", default="", help="Only tasks with these words.")
+@click.option("--all", "everything", is_flag=True, help="Every task, and not only the top of each column.")
+@click.option("--archived", is_flag=True, help="Every task, archived ones too.")
+@project_option
+@json_option
+def list_tasks(column: str, query: str, everything: bool, archived: bool, project: str | None, as_json: bool) -> None:
+    """Show the board. JSON always holds every task that matches."""
+    chosen = chosen_project(project)
+    if not (column or everything or archived or as_json):
+        task_output.piles(board.piles(chosen, query))
+        return
+    found: list[documents.Document] = []
+    after = 0
+    while rows := board.listing(chosen, column=column, query=query, archived=archived, after=after, limit=2000):
+        found += documents.tasks(chosen, rows)
+        after = rows[-1].number
+    (print_json if as_json else task_output.rows)(found)
+
+
+@task.command()
+@task_argument
+@json_option
+def show(task_id: str, as_json: bool) -> None:
+    """Show where a task stands, and its PROMPT.md."""
+    if as_json:
+        print_json(documents.task(find(task_id)))
+    else:
+        task_output.details(find(task_id))
+
+
+@task.command()
+@task_argument
+@click.option("--follow", "-f", is_flag=True, help="Go on printing until the task is done or needs you.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+def logs(task_id: str, follow: bool, as_json: bool) -> None:
+    """Print what a task's agents said and did."""
+    after = 0
+    while True:
+        found = find(task_id)
+        moving = follow and standing.of(found).status in (Status.QUEUED, Status.RUNNING)
+        entries = transcript.since(found.id, after, 500)
+        while moving and entries and entries[-1].kind in (transcript.Said.TEXT, transcript.Said.THINKING):
+            entries.pop()  # It may still be growing.
+        for entry in entries:
+            task_output.entry(entry, as_json)
+            after = entry.id
+        if not entries and not moving:
+            break
+        if not entries:
+            time.sleep(0.2)
+    if follow and not as_json:
+        task_output.summary(found, as_json=False)
+    elif not after and not as_json:
+        say(f"No agent has worked on {found.id} yet.")
+
+
+@task.command()
+@task_argument
+@click.argument("column")
+@json_option
+def move(task_id: str, column: str, as_json: bool) -> None:
+    """Move a task to another column."""
+    from fusion.tasks import steering
+
+    task_output.summary(steering.move(task_id, column), as_json)
+
+
+@task.command()
+@task_argument
+@click.argument("message", nargs=-1, required=True)
+@json_option
+def steer(task_id: str, message: tuple[str, ...], as_json: bool) -> None:
+    """Write to a task's agent, or answer its question."""
+    from fusion.tasks import authoring, schemas
+
+    task_output.summary(authoring.comment(task_id, schemas.Message.parse({"text": words(message)}).text), as_json)
+
+
+@task.command()
+@task_argument
+@click.argument("message", nargs=-1)
+@json_option
+def retry(task_id: str, message: tuple[str, ...], as_json: bool) -> None:
+    """Try again with fresh budgets, and perhaps a hint."""
+    from fusion.tasks import schemas, steering
+
+    task_output.summary(steering.retry(task_id, schemas.OptionalMessage.parse({"text": words(message)}).text), as_json)
+
+
+def _plain(verb: str) -> Callable[[str, bool], None]:
+    def run(task_id: str, as_json: bool) -> None:
+        from fusion.tasks import steering
+
+        task_output.summary(steering.PLAIN_VERBS[verb](task_id), as_json)
+
+    return run
+
+
+for _verb, _help in _PLAIN.items():
+    task.command(_verb, help=_help)(task_argument(json_option(_plain(_verb))))

@@ -1,0 +1,1 @@
+"""Jobs with leases, and the thread that starts them. It knows no feature."""

@@ -1,0 +1,25 @@
+"""Errors meant for a person. Each message is a sentence that says what to do next."""
+
+
+class FusionError(Exception):
+    code = "FAILED"
+    status = 500
+
+    def __init__(self, message: str, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
+
+class BadInput(FusionError):
+    code = "BAD_INPUT"
+    status = 400
+
+
+class NotFound(FusionError):
+    code = "NOT_FOUND"
+    status = 404
+
+
+class WrongState(FusionError):
+    code = "WRONG_STATE"
+    status = 409

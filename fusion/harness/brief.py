@@ -1,0 +1,35 @@
+"""What an agent is asked to do, and with what."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from fusion.harness.tools import A, Tool
+
+Inbox = Callable[[int], list[tuple[int, str]]]
+"""Messages from a person that are newer than a given id, with their ids."""
+
+
+@dataclass(frozen=True)
+class Brief(Generic[A]):
+    role: str
+    key: str
+    """Briefs with the same subject and key share a conversation."""
+    request: int
+    """Running a brief again with the same number resumes it. A new number adds `follow_up` to the conversation."""
+    instructions: str
+    opening: Callable[[], str]
+    follow_up: str
+    tools: Sequence[Tool[Any]]
+    finish: Tool[A]
+    inbox: Inbox
+    max_turns: int
+    after_change: Callable[[str], None] = lambda action: None
+
+
+class NeedsReply(Exception):
+    """A tool cannot answer until a person has. If one writes back, `instead` is its answer."""
+
+    def __init__(self, meanwhile: Exception, instead: str) -> None:
+        super().__init__(instead)
+        self.meanwhile, self.instead = meanwhile, instead

@@ -1,0 +1,154 @@
+"""One streamed call to a model. All calls share one event loop, in a thread of its own."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from functools import cache, lru_cache
+from typing import Any
+
+from pydantic_ai import exceptions as errors
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.messages import InstructionPart, ModelMessage, ModelRequest, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from fusion.errors import FusionError
+from fusion.harness.failures import ContextFull, ProviderRefused, ProviderTrouble
+from fusion.harness.providers import Endpoint
+from fusion.harness.tools import Tool
+from fusion.stop import Stop
+from fusion.text import one_line
+
+DRAFT_EVERY = 0.1
+
+# Retrying is left to the shared back-off, which the card can show. `timeout` bounds each silence in a stream.
+_SETTINGS = ModelSettings(cache=True, max_retries=0, timeout=600, request_timeout=3600)
+_setting_up = threading.Lock()
+
+
+def ask(
+    endpoint: Endpoint,
+    instructions: str,
+    messages: Sequence[ModelMessage],
+    tools: Sequence[Tool[Any]],
+    stop: Stop,
+    on_draft: Callable[[ModelResponse], None] = lambda draft: None,
+    settings: ModelSettings = _SETTINGS,
+) -> ModelResponse:
+    """`on_draft` gets the response so far, in the calling thread, while it streams in."""
+    with _setting_up:
+        loop, model = _loop(), _model(endpoint)
+    parameters = ModelRequestParameters(
+        instruction_parts=[InstructionPart(instructions)],
+        function_tools=[
+            ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.schema)
+            for tool in tools
+        ],
+    )
+    streams: list[StreamedResponse] = []
+
+    async def call() -> ModelResponse:
+        request = model_request_stream(model, messages, model_settings=settings, model_request_parameters=parameters)
+        async with request as stream:
+            streams.append(stream)
+            async for _ in stream:
+                pass
+        return stream.get()
+
+    async def draft() -> ModelResponse:
+        return streams[0].get()
+
+    answer = asyncio.run_coroutine_threadsafe(call(), loop)
+    try:
+        with stop.interrupts(answer.cancel):
+            while not wait([answer], DRAFT_EVERY).done and not answer.cancelled():
+                if streams:
+                    on_draft(asyncio.run_coroutine_threadsafe(draft(), loop).result())
+        return answer.result()
+    except errors.AgentRunError as error:
+        raise _explained(endpoint, error) from error
+    finally:
+        answer.cancel()
+
+
+def greet(endpoint: Endpoint) -> None:
+    """The smallest call that shows that the address, the key and the model's name are right."""
+    hello = [ModelRequest.user_text_prompt("Reply with the word: ready")]
+    ask(endpoint, "You are a connection test.", hello, [], Stop(), settings={**_SETTINGS, "request_timeout": 50})
+
+
+def price(response: ModelResponse) -> float | None:
+    if response.usage.cost is not None:
+        return float(response.usage.cost)
+    try:
+        return float(response.cost().total_price)
+    except (LookupError, ValueError):
+        return None
+
+
+def _explained(endpoint: Endpoint, error: errors.AgentRunError) -> FusionError:
+    name, said = endpoint.provider.name, _providers_words(error)
+    if endpoint.key:
+        said = said.replace(endpoint.key, "[the key]")
+    said = one_line(said, 300).rstrip(".")
+    status = error.status_code if isinstance(error, errors.ModelHTTPError) else 0
+    match error:
+        case errors.ModelContextWindowExceededError():
+            return ContextFull(f"The request is too long for {endpoint.name}: {said}.")
+        case _ if isinstance(error, errors.ModelQuotaExceededError) or status == 402:
+            return ProviderRefused(f"{name} says that the credit or quota is used up: {said}.")
+        case _ if isinstance(error, errors.ModelAuthenticationError) or status in (401, 403):
+            return ProviderRefused(f"{name} refused the key: {said}. Change it in Settings.")
+        case _ if isinstance(error, errors.ModelNotFoundError) or status == 404:
+            return ProviderRefused(f"{name} has no model {endpoint.model} at {endpoint.url}: {said}.")
+        case errors.ModelRateLimitError() | errors.ModelOverloadedError():
+            return ProviderTrouble(f"{name} is busy: {said}.", busy=True, retry_after=error.retry_after)
+        case errors.ModelConnectionError():
+            return ProviderTrouble(f"{name} cannot be reached at {endpoint.url}: {said}.", busy=False)
+        case errors.ModelAPIError() if not isinstance(error, errors.ModelRequestRejectedError):
+            return ProviderTrouble(f"{name} failed: {said}.", busy=status in (429, 529), retry_after=error.retry_after)
+    return FusionError(f"{name} rejected the request: {said}.", "MODEL_FAILED")
+
+
+def _providers_words(error: errors.AgentRunError) -> str:
+    body = getattr(error, "body", None)
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return body if isinstance(body, str) and body else error.message
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
+    return loop
+
+
+@lru_cache(16)
+def _model(endpoint: Endpoint) -> Model:
+    """Each SDK is imported only if it is used. A key is always passed, or the SDK would take the environment's."""
+    key = endpoint.key or "none"
+    match endpoint.provider.id:
+        case "anthropic":
+            from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.providers.anthropic import AnthropicProvider
+
+            return AnthropicModel(endpoint.model, provider=AnthropicProvider(api_key=key, base_url=endpoint.url))
+        case "google":
+            from pydantic_ai.models.google import GoogleModel
+            from pydantic_ai.providers.google import GoogleProvider
+
+            return GoogleModel(endpoint.model, provider=GoogleProvider(api_key=key, base_url=endpoint.url))
+        case "ollama":
+            from pydantic_ai.models.ollama import OllamaModel
+            from pydantic_ai.providers.ollama import OllamaProvider
+
+            return OllamaModel(endpoint.model, provider=OllamaProvider(api_key=key, base_url=endpoint.url))
+        case other:
+            from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+            from pydantic_ai.providers.openai import OpenAIProvider
+
+            protocol = OpenAIResponsesModel if other == "openai" else OpenAIChatModel
+            return protocol(endpoint.model, provider=OpenAIProvider(api_key=key, base_url=endpoint.url))

@@ -1,0 +1,56 @@
+"""What a tool is. Its arguments are a pydantic model, whose docstring tells the agent what the tool does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from inspect import cleandoc
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.json_schema import GenerateJsonSchema
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    def headline(self) -> str:
+        """What the call is about, for the transcript and the card."""
+        return ""
+
+    def body(self) -> str:
+        """The rest of what a person would want to see of the call."""
+        return ""
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    arguments: type[A]
+    run: Callable[[A], str]
+    """Raises BadInput to tell the agent that the call was wrong."""
+    changes_things: bool = False
+    """Such a call is never repeated after an interruption, and is followed by a checkpoint."""
+
+    @property
+    def description(self) -> str:
+        return " ".join(cleandoc(self.arguments.__doc__ or "").split())
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return _schema(self.arguments)
+
+
+class _Terse(GenerateJsonSchema):
+    """Titles repeat the names and would be paid for in every request."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+@cache
+def _schema(arguments: type[Arguments]) -> dict[str, Any]:
+    schema = arguments.model_json_schema(schema_generator=_Terse)
+    return {key: value for key, value in schema.items() if key not in ("title", "description")}

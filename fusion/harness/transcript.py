@@ -1,0 +1,104 @@
+"""What an agent said and did, for people to read, and what each model call cost."""
+
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+
+from peewee import AutoField, CharField, DoubleField, IntegerField, TextField, fn
+
+from fusion.engine.jobs import Attempt
+from fusion.store.database import Row
+from fusion.text import clipped, printable
+
+LONGEST_ENTRY = 40_000
+
+
+class Said(StrEnum):
+    PROMPT = "prompt"
+    USER = "user"
+    TEXT = "text"
+    THINKING = "thinking"
+    TOOL = "tool"
+    RESULT = "result"
+    ERROR = "error"
+    NOTE = "note"
+
+
+class Entry(Row):
+    id = AutoField()
+    at = DoubleField(default=time.time)
+    subject = CharField()
+    role = CharField()
+    kind = CharField()
+    title = TextField(default="")
+    text = TextField()
+
+    class Meta:
+        indexes = ((("subject", "id"), False),)
+
+
+class ModelCall(Row):
+    id = AutoField()
+    at = DoubleField(default=time.time)
+    project_id = IntegerField(null=True)
+    subject = CharField(index=True)
+    role = CharField()
+    model = CharField()
+    input_tokens = IntegerField()  # Includes the cached ones.
+    output_tokens = IntegerField()
+    cache_read_tokens = IntegerField()
+    cache_write_tokens = IntegerField()
+    cost = DoubleField(null=True)  # Dollars. None where the model's price is not known.
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int
+    unpriced_calls: int
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Transcript:
+    attempt: Attempt
+    role: str
+
+    def add(self, kind: Said, text: str, title: str = "") -> int:
+        with self.attempt.transaction():
+            self.attempt.announce_progress()
+            subject = self.attempt.job.subject
+            return Entry.create(subject=subject, role=self.role, kind=kind, title=title, text=_fit(text)).id
+
+    def rewrite(self, entry_id: int, text: str) -> None:
+        """For text that is still streaming in."""
+        with self.attempt.transaction():
+            self.attempt.announce_progress()
+            Entry.update(text=_fit(text)).where(Entry.id == entry_id).execute()
+
+
+def latest(subject: str, limit: int, before: int | None = None) -> list[Entry]:
+    query = Entry.select().where(Entry.subject == subject).order_by(Entry.id.desc()).limit(limit)
+    return list(query.where(Entry.id < before) if before else query)[::-1]
+
+
+def since(subject: str, after: int, limit: int) -> list[Entry]:
+    return list(Entry.select().where(Entry.subject == subject, Entry.id > after).order_by(Entry.id).limit(limit))
+
+
+def calls(subject: str, limit: int) -> list[ModelCall]:
+    return list(ModelCall.select().where(ModelCall.subject == subject).order_by(ModelCall.id.desc()).limit(limit))
+
+
+def usage(subject: str) -> Usage:
+    tokens = (ModelCall.input_tokens, ModelCall.output_tokens, ModelCall.cache_read_tokens)
+    sums = (fn.COALESCE(fn.SUM(each), 0) for each in tokens)
+    count = fn.COUNT(ModelCall.id)
+    query = ModelCall.select(count, count - fn.COUNT(ModelCall.cost), *sums, fn.SUM(ModelCall.cost))
+    return Usage(*query.where(ModelCall.subject == subject).scalar(as_tuple=True))
+
+
+def _fit(text: str) -> str:
+    return printable(clipped(text, LONGEST_ENTRY)).encode(errors="replace").decode()

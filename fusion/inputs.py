@@ -1,0 +1,41 @@
+"""What every door's input has in common: camelCase names, no unknown fields, and errors as sentences."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from fusion.errors import BadInput
+from fusion.text import camel, one_line
+
+
+def _has_words(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+Words = Annotated[str, AfterValidator(_has_words)]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=camel, validate_by_name=True, extra="forbid", defer_build=True, str_max_length=500_000
+    )
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise BadInput(explain(error)) from None
+
+
+def explain(error: ValidationError, subject: str = "") -> str:
+    """The first few problems, each with the field it concerns. Values are never echoed: they may be keys."""
+    sentences = []
+    for problem in error.errors(include_input=False)[:3]:
+        place = one_line(".".join(str(part) for part in (subject, *problem["loc"]) if part != ""))
+        message = problem["msg"].removeprefix("Value error, ")
+        message = {"missing": "is required", "extra_forbidden": "is not a known field"}.get(problem["type"], message)
+        sentences.append(f"{place or 'The input'}{': ' if message[0].isupper() else ' '}{message.rstrip('.')}.")
+    return " ".join(sentences)

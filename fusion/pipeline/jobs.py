@@ -1,0 +1,75 @@
+"""The pipeline's two kinds of job: run the node at a task's cursor, and tidy up after a task."""
+
+from functools import partial
+
+from fusion.engine.engine import Conclusion, JobKind
+from fusion.engine.jobs import Attempt, Job
+from fusion.harness import prompts
+from fusion.harness.failures import OutOfTurns, Postponed, ProviderRefused
+from fusion.pipeline import execution, landing, planning, reviewing, workspace
+from fusion.pipeline.run import Run
+from fusion.pipeline.visit import Primitives, Visit
+from fusion.sandbox.shell import NoSandbox
+from fusion.store import events
+from fusion.tasks import gate, transition
+from fusion.tasks.models import Task
+from fusion.text import clipped
+from fusion.workflow.kinds import KINDS
+from fusion.workflow.outcomes import Ask, Hold
+
+LONGEST_REASON = 2000
+
+_ASKS: dict[type[Exception], Ask] = {ProviderRefused: Ask.MODEL, NoSandbox: Ask.SANDBOX, OutOfTurns: Ask.DECISION}
+
+
+def run_node(attempt: Attempt) -> Conclusion:
+    run = Run(attempt)
+    try:
+        outcome = KINDS[run.task.node.kind].run(Visit(run.task.context, run.settings, _primitives(run)))
+    except Hold as held:
+        return partial(_hold, attempt.job, held)
+    except tuple(_ASKS) as error:
+        return partial(_hold, attempt.job, Hold(_ASKS[type(error)], str(error)))
+    except Postponed as postponed:
+        until = postponed.until
+        return lambda: transition.postpone(run.current(), until)
+    return lambda: transition.advance(run.current(), outcome)
+
+
+def tidy(attempt: Attempt) -> None:
+    workspace.put_away(Run(attempt))
+
+
+def _primitives(run: Run) -> Primitives:
+    return Primitives(
+        plan=partial(planning.plan, run),
+        review_plan=partial(reviewing.review_plan, run),
+        prepare=partial(workspace.prepare, run),
+        execute=partial(execution.execute, run),
+        test=partial(workspace.test, run),
+        review_code=partial(reviewing.review_code, run),
+        set_aside=partial(workspace.set_aside, run),
+        land=partial(landing.land, run),
+        feedback=lambda name, **values: prompts.render(f"feedback/{name}", **values),
+    )
+
+
+def _hold(job: Job, held: Hold) -> None:
+    held.reason = clipped(held.reason, LONGEST_REASON)
+    transition.hold(Task.get_by_id(job.subject), held)
+
+
+def _node_failed(job: Job, reason: str) -> None:
+    _hold(job, Hold(Ask.ERROR, reason))
+
+
+def _tidy_failed(job: Job, reason: str) -> None:
+    events.record(
+        "task:untidy", f"Its worktree could not be put away, so it stays. {reason}", job.project_id, job.subject
+    )
+
+
+JOB_KINDS = (
+    JobKind(transition.NODE_JOB, run_node, _node_failed, gate.admit),
+    JobKind(transition.TIDY_JOB, tidy, _tidy_failed, timeout=1800, most_at_once=2),
+)

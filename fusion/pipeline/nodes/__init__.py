@@ -1,0 +1,5 @@
+"""The node kinds. Importing this package registers them."""
+
+from fusion.pipeline.nodes import building, landing, planning, reviewing
+
+__all__ = ["building", "landing", "planning", "reviewing"]

@@ -1,0 +1,32 @@
+from fusion.pipeline.visit import Conflicted, Landed, Missed, Tested, Visit
+from fusion.text import listed
+from fusion.workflow.kinds import Lane, node_kind
+from fusion.workflow.outcomes import Ask, Hold, Outcome
+
+
+@node_kind("merge-gate", Lane.SLOT)
+def merge_gate(visit: Visit) -> Outcome:
+    if not visit.settings.test_command:
+        raise Hold(Ask.MERGE, "Reviewed, but untested: there is no test command. Landing it is your decision.")
+    if not visit.settings.auto_merge:
+        raise Hold(Ask.MERGE, "Reviewed and ready. Automatic landing is off, so it waits for you.")
+    return Outcome(True)
+
+
+@node_kind("land", Lane.LANDING)
+def land(visit: Visit) -> Outcome:
+    target = visit.settings.target_branch
+    match visit.do.land():
+        case Landed(commit):
+            return Outcome(True, f"Landed on {target} as {commit[:7]}.", landed=commit)
+        case Conflicted(files, report, tree):
+            patch = {"feedback": visit.do.feedback("conflicts", files=files, report=report), "conflicts": files}
+            return Outcome(False, f"It conflicts with {target} in {listed(files)}.", patch=patch, judged=tree)
+        case Tested() as failed:
+            patch = {"feedback": visit.do.feedback("tests_failed", check=failed, merged=True)}
+            note = f"Combined with {target}, it failed `{failed.command}` ({failed.ending})."
+            return Outcome(False, note, patch=patch, judged=failed.tree)
+        case Missed.TARGET_MOVED:
+            return Outcome(False, f"{target} moved while the tests ran.", value=Missed.TARGET_MOVED)
+        case Missed.NOTHING_TO_LAND:
+            raise Hold(Ask.DECISION, f"There is nothing to land: {target} already has all of its changes.")

@@ -1,0 +1,58 @@
+"""The planner reads the target branch. It needs no worktree and can change nothing."""
+
+from typing import Any
+
+from pydantic import Field
+
+from fusion.harness import read_tools
+from fusion.harness.tools import Arguments, Tool
+from fusion.inputs import Words
+from fusion.pipeline import agents
+from fusion.pipeline.run import Run
+from fusion.repo.files import CommitFiles
+from fusion.tasks import dependencies, plans
+from fusion.tasks.models import Task
+
+NAMES_IN_PROMPT = 150
+
+
+class Step(Arguments):
+    title: Words
+    details: str = ""
+
+
+class SubmitPlan(Arguments):
+    """Hand in the plan."""
+
+    title: str = Field("", description="A commit subject for the task: imperative, under 60 characters")
+    summary: Words
+    steps: list[Step] = Field(min_length=1, max_length=100)
+    file_scope: list[Words] = Field(max_length=500)
+    acceptance_criteria: list[str] = Field(default_factory=list)
+
+    def headline(self) -> str:
+        return self.title or self.summary
+
+    def as_plan(self) -> plans.Plan:
+        steps = tuple(plans.Step(step.title, step.details) for step in self.steps)
+        return plans.Plan(self.summary, steps, tuple(self.file_scope), tuple(self.acceptance_criteria))
+
+
+def plan(run: Run, feedback: str) -> int:
+    files = CommitFiles(run.repository.git, run.target_tip)
+
+    def facts() -> dict[str, Any]:
+        needs = [Task.get_by_id(each.id) for each in dependencies.of([run.task.id])[run.task.id]]
+        return {"files": read_tools.overview(files.names, NAMES_IN_PROMPT), "dependencies": needs}
+
+    submitted = agents.converse(
+        run,
+        "planner",
+        tools=[*read_tools.for_commit(files), agents.ASK_USER],
+        finish=Tool("submit_plan", SubmitPlan, agents.accept),
+        facts=facts,
+        feedback=feedback,
+    )
+    with run.editing() as task:
+        plans.attach(task, submitted.as_plan(), submitted.title)
+    return len(submitted.steps)

@@ -1,0 +1,56 @@
+"""What every primitive works with: one attempt at one task."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from fusion.engine.jobs import Attempt
+from fusion.repo.branch import TaskBranch
+from fusion.repo.worktree import Worktree
+from fusion.sandbox.policy import policy_for
+from fusion.sandbox.shell import Shell
+from fusion.store import settings
+from fusion.tasks.models import Task
+
+
+class Run:
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.task = self.current()
+        self.project = self.task.project
+        self.settings = settings.of(self.project)
+        self.branch = TaskBranch(self.project, self.task.id, self.settings.target_branch)
+        self.repository = self.branch.repository
+
+    @cached_property
+    def target_tip(self) -> str:
+        """As first seen by this attempt."""
+        return self.repository.tip(self.settings.target_branch)
+
+    @property
+    def head(self) -> str:
+        assert self.task.head, "the worktree is opened first"
+        return self.task.head
+
+    def current(self) -> Task:
+        """The task as it is now. A person may have edited it since the attempt began."""
+        return Task.get_by_id(self.attempt.job.subject)
+
+    @contextmanager
+    def editing(self) -> Iterator[Task]:
+        """Store some of the task's work, provided that this attempt still counts."""
+        with self.attempt.transaction():
+            self.task = self.current()
+            yield self.task
+            self.task.save()
+            self.attempt.announce_progress()
+
+    def note_head(self, head: str | None) -> None:
+        if head and head != self.task.head:
+            with self.editing() as task:
+                task.head = head
+
+    def shell(self, worktree: Worktree, *, network: bool = False) -> Shell:
+        network = network or self.settings.allow_network
+        policy = policy_for(self.project, self.settings, worktree.path, worktree.public_config, network=network)
+        return Shell(policy, self.attempt.stop, self.settings.allow_unsandboxed)

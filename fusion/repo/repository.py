@@ -1,0 +1,72 @@
+"""Commits, trees and refs. Nothing here touches a checkout."""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from fusion.repo.git import Git, GitError
+from fusion.store.projects import Project
+
+SIGNING_TIMEOUT = 60.0
+
+_locks: defaultdict[Path, threading.RLock] = defaultdict(threading.RLock)
+
+
+@dataclass(frozen=True)
+class Merge:
+    tree: str  # Holds conflict markers where there are conflicts.
+    conflicts: list[str]
+    report: str
+
+
+class Repository:
+    def __init__(self, project: Project) -> None:
+        self.git_dir = Path(project.git_dir)
+        self.git = Git(Path(project.path))
+        self.lock = _locks[self.git_dir]  # Git's list of worktrees does not bear concurrent change.
+
+    def resolve(self, ref: str) -> str | None:
+        return self.git.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").text or None
+
+    def tip(self, branch: str) -> str:
+        if commit := self.resolve(f"refs/heads/{branch}"):
+            return commit
+        self.git("rev-parse", "--git-dir")  # Raises git's own words if the repository itself is gone.
+        raise GitError(f"The branch {branch} no longer exists. Choose another target branch in Settings.")
+
+    def trees(self, *commits: str) -> list[str]:
+        return self.git("rev-parse", *(f"{commit}^{{tree}}" for commit in commits)).text.split()
+
+    def fork_point(self, branch: str, commit: str) -> str:
+        return self.git("merge-base", f"refs/heads/{branch}", commit).text
+
+    def contains(self, branch: str, commit: str) -> bool:
+        return self.git.attempt("merge-base", "--is-ancestor", commit, f"refs/heads/{branch}").status == 0
+
+    def merge(self, ours: str, theirs: str) -> Merge:
+        reply = self.git.attempt("merge-tree", "--write-tree", "--name-only", "-z", ours, theirs)
+        if reply.status > 1 or not reply.raw:
+            raise GitError(f"git merge-tree failed: {reply.error}")
+        listing, _, messages = reply.text.partition("\0\0")
+        tree, *conflicts = filter(None, listing.split("\0"))
+        report = "".join(each for each in messages.split("\0") if each.startswith("CONFLICT") and each.endswith("\n"))
+        return Merge(tree, conflicts if conflicts or not reply.status else ["a renamed folder"], report)
+
+    def commit(self, tree: str, parents: list[str], message: str, *, sign: bool = False) -> str:
+        words = ["commit-tree", tree, *(word for parent in parents for word in ("-p", parent))]
+        if not sign:
+            return self.git(*words, "--no-gpg-sign", stdin=message.encode()).text
+        try:
+            return self.git(*words, "--gpg-sign", stdin=message.encode(), timeout=SIGNING_TIMEOUT).text
+        except GitError as error:
+            raise GitError(f"This repository signs its commits, and signing did not work. {error}") from error
+
+    def signs_commits(self) -> bool:
+        return self.git.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
+
+    def keep(self, name: str, commit: str) -> str:
+        """Hold a commit under refs/fusion/, so that it outlives its branch."""
+        ref = f"refs/fusion/{name}/{commit[:12]}"
+        self.git("update-ref", ref, commit)
+        return ref

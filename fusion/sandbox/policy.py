@@ -1,0 +1,84 @@
+"""What a command may see and change. Anything that no rule names does not exist for it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+from fusion.errors import BadInput
+from fusion.sandbox import toolchains
+from fusion.store.home import home
+from fusion.store.projects import Project
+from fusion.store.settings import Settings
+
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/sys/devices/system")
+SYSTEM_SECRETS = ("/etc/ssh", "/etc/ssl/private", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-")
+
+
+class Access(Enum):
+    HIDDEN = auto()
+    SCRATCH = auto()  # Empty and writable, and gone when the command ends.
+    READ = auto()
+    WRITE = auto()
+
+
+@dataclass(frozen=True)
+class Rule:
+    path: Path
+    access: Access
+    source: Path | None = None  # Show this in its place.
+
+
+@dataclass(frozen=True)
+class Policy:
+    worktree: Path
+    rules: tuple[Rule, ...]  # Outermost first. The innermost rule around a path decides.
+    env: Mapping[str, str]
+    network: bool
+
+    def readable(self, name: str) -> Path:
+        """Resolve a path for a file tool. The cache is left out: another task could swap a link in it midway."""
+        path = self._resolve(name)
+        rule = self.rule_for(path)
+        if rule and not rule.source and (rule.access is Access.READ or rule.path == self.worktree):
+            return path
+        raise BadInput(f"{name} is outside what this task may read.", "OUTSIDE_SANDBOX")
+
+    def writable(self, name: str) -> Path:
+        path = self._resolve(name)
+        inside = path.is_relative_to(self.worktree)
+        if inside and ".git" not in (part.lower() for part in path.relative_to(self.worktree).parts):
+            return path
+        raise BadInput(f"{name} is outside what this task may change: its worktree, less .git.", "OUTSIDE_SANDBOX")
+
+    def rule_for(self, path: Path) -> Rule | None:
+        return next((rule for rule in reversed(self.rules) if path.is_relative_to(rule.path)), None)
+
+    def _resolve(self, name: str) -> Path:
+        if "\0" in name:
+            raise BadInput("A path cannot contain a NUL character.")
+        return Path(os.path.realpath(self.worktree / name))
+
+
+def policy_for(project: Project, settings: Settings, worktree: Path, git_config: Path, *, network: bool) -> Policy:
+    """`git_config` stands in for the repository's own, where a remote's address may hold a password."""
+    cache, checkout, git_dir = project.folder / "cache", Path(project.path), Path(project.git_dir)
+    cache.mkdir(parents=True, exist_ok=True)
+    tools = toolchains.find(off_limits=(checkout, home()))
+    env = toolchains.environment(tools, cache, network=network)
+    env |= {name: os.environ[name] for name in settings.pass_env if name in os.environ}
+    rules = [
+        *_rules(Access.READ, [*SYSTEM, *tools.folders, *(toolchains.network_files() if network else ())]),
+        *_rules(Access.SCRATCH, ["/tmp", "/var/tmp", Path.home()]),
+        *_rules(Access.HIDDEN, [*SYSTEM_SECRETS, checkout, home()]),
+        *_rules(Access.READ, [git_dir, worktree / ".git", *settings.readable_paths]),
+        *_rules(Access.WRITE, [worktree, cache]),
+        Rule(git_dir / "config", Access.READ, source=git_config),
+    ]
+    return Policy(worktree, tuple(sorted(rules, key=lambda rule: len(rule.path.parts))), env, network)
+
+
+def _rules(access: Access, names: Iterable[str | Path]) -> list[Rule]:
+    paths = dict.fromkeys(Path(name).expanduser() for name in names)
+    return [Rule(path, access) for path in paths if path != path.parent and os.access(path, os.F_OK)]

@@ -1,0 +1,81 @@
+"""Serving under gunicorn: one worker process, which holds the app and the engine."""
+
+import runpy
+import socket
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+from gunicorn.workers.gthread import ThreadWorker
+
+from fusion.engine import presence
+from fusion.errors import FusionError
+from fusion.resources import CONFIG
+from fusion.store.database import db
+
+
+@dataclass(frozen=True)
+class Site:
+    host: str
+    listener: socket.socket
+    banner: str = ""
+    alongside: Callable[[], AbstractContextManager[object]] = nullcontext
+    """Entered in the worker process for as long as it serves."""
+
+    @property
+    def url(self) -> str:
+        host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.listener.getsockname()[1]}"
+
+
+def listen(host: str, port: int) -> socket.socket:
+    presence.claim().close()  # Say now, and plainly, what the worker would only crash on.
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise FusionError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+
+
+def serve(site: Site) -> None:
+    """Returns by SystemExit, in the worker process as well as in this one."""
+    db.close()  # A SQLite connection must not cross a fork.
+    _Application(site).run()
+
+
+class _Application(BaseApplication):  # type: ignore[misc]
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in runpy.run_path(str(CONFIG / "gunicorn.py")).items():
+            if not name.startswith("_"):
+                self.cfg.set(name, value)
+        self.cfg.set("bind", f"fd://{self.site.listener.detach()}")
+        self.cfg.set("worker_class", _Worker)
+
+    def load(self) -> Any:
+        from fusion import wiring  # Only the worker pays for Flask.
+
+        return wiring.create_app(self.site.host, self.site.banner)
+
+
+class _Worker(ThreadWorker):  # type: ignore[misc]
+    def run(self) -> None:
+        from fusion import wiring
+
+        with self.app.site.alongside(), wiring.at_work(self.wsgi):
+            super().run()
+
+    def handle_exit(self, number: int, frame: FrameType | None) -> None:
+        """Gunicorn would wait for websockets to end, which they never do by themselves."""
+        if app := getattr(self, "wsgi", None):
+            app.extensions["live"].hang_up()
+        super().handle_exit(number, frame)
+
+    def handle_quit(self, number: int, frame: FrameType | None) -> None:
+        """Ctrl-C ends as cleanly as SIGTERM."""
+        self.handle_exit(number, frame)

@@ -1,0 +1,276 @@
+"""The first schema. The models are frozen copies: later changes go in later files."""
+
+import time
+
+from peewee import (
+    BigIntegerField,
+    BooleanField,
+    CharField,
+    CompositeKey,
+    Database,
+    DoubleField,
+    ForeignKeyField,
+    IntegerField,
+    JSONField,
+    Model,
+    TextField,
+)
+
+# SQLite's full-text index over tasks, kept in step by triggers. Tasks are never deleted from their table.
+SEARCH = (
+    """CREATE VIRTUAL TABLE task_words USING fts5(
+        title, description, content=task, content_rowid=number, tokenize='unicode61 remove_diacritics 2')""",
+    """CREATE TRIGGER task_words_insert AFTER INSERT ON task BEGIN
+        INSERT INTO task_words(rowid, title, description) VALUES (new.number, new.title, new.description);
+    END""",
+    """CREATE TRIGGER task_words_update AFTER UPDATE OF title, description ON task BEGIN
+        INSERT INTO task_words(task_words, rowid, title, description)
+            VALUES ('delete', old.number, old.title, old.description);
+        INSERT INTO task_words(rowid, title, description) VALUES (new.number, new.title, new.description);
+    END""",
+)
+
+
+def up(migrator: object, db: Database) -> None:
+    class Project(Model):
+        name = CharField()
+        path = TextField(unique=True)
+        git_dir = TextField()
+        default_branch = TextField()
+        removed = BooleanField(default=False)
+
+        class Meta:
+            database = db
+            table_name = "project"
+
+    db.create_tables([Project])
+
+    class Task(Model):
+        id = CharField(primary_key=True)
+        number = IntegerField(unique=True)
+        project = ForeignKeyField(Project, index=False)
+        title = TextField(default="")
+        priority = CharField(default="normal")
+        filed_by = CharField(null=True)
+        created_at = DoubleField(default=time.time)
+        workflow = CharField()
+        cursor = CharField()
+        visit = IntegerField(default=0)
+        ask = CharField(null=True)
+        reason = TextField(default="")
+        retry_at = CharField(null=True)
+        paused = BooleanField(default=False)
+        has_turn = BooleanField(default=False)
+        committing = BooleanField(default=False)
+        outcome = CharField(null=True)
+        commit = CharField(null=True)
+        archived = BooleanField(default=False)
+        deleted = BooleanField(default=False)
+        column = CharField()
+        weight = IntegerField(default=0)
+        entered_at = DoubleField(default=0)
+        updated_at = DoubleField(default=0)
+        head = CharField(null=True)
+        candidate = CharField(null=True)
+        step = IntegerField(default=0)
+        scope = JSONField(default=list)
+        spent = JSONField(default=dict)
+        context = JSONField(default=dict)
+        plan = JSONField(null=True)
+        description = TextField()
+
+        class Meta:
+            database = db
+            table_name = "task"
+            indexes = (
+                (("project", "deleted", "column", "weight", "entered_at", "number"), False),
+                (("project", "has_turn"), False),
+            )
+
+    db.create_tables([Task])
+
+    class Check(Model):
+        at = DoubleField(default=time.time)
+        task = ForeignKeyField(Task)
+        purpose = CharField()
+        tree = CharField(index=True)
+        clean = BooleanField()
+        passed = BooleanField()
+        ending = CharField()
+        seconds = DoubleField()
+        command = TextField()
+        output = TextField()
+
+        class Meta:
+            database = db
+            table_name = "check"
+
+    db.create_tables([Check])
+
+    class Conversation(Model):
+        subject = CharField()
+        key = CharField()
+        first_turn = IntegerField(default=0)
+        heard = IntegerField(default=0)
+        request = IntegerField(default=-1)
+        calls = IntegerField(default=0)
+        misses = IntegerField(default=0)
+        outages = IntegerField(default=0)
+        result = JSONField(null=True)
+
+        class Meta:
+            database = db
+            table_name = "conversation"
+            indexes = ((("subject", "key"), True),)
+
+    db.create_tables([Conversation])
+
+    class Dependency(Model):
+        task = ForeignKeyField(Task, index=False)
+        needs = ForeignKeyField(Task)
+
+        class Meta:
+            database = db
+            table_name = "dependency"
+            primary_key = CompositeKey("task", "needs")
+
+    db.create_tables([Dependency])
+
+    class Entry(Model):
+        at = DoubleField(default=time.time)
+        subject = CharField()
+        role = CharField()
+        kind = CharField()
+        title = TextField(default="")
+        text = TextField()
+
+        class Meta:
+            database = db
+            table_name = "entry"
+            indexes = ((("subject", "id"), False),)
+
+    db.create_tables([Entry])
+
+    class Event(Model):
+        at = DoubleField(default=time.time)
+        project_id = IntegerField(null=True)
+        subject = CharField()
+        kind = CharField()
+        data = JSONField()
+        text = TextField()
+
+        class Meta:
+            database = db
+            table_name = "event"
+            indexes = ((("subject", "id"), False),)
+
+    db.create_tables([Event])
+
+    class Job(Model):
+        kind = CharField()
+        subject = CharField(index=True)
+        project_id = IntegerField(null=True)
+        lane = CharField(default="")
+        rank = BigIntegerField(default=0)
+        run_at = DoubleField(index=True, default=0)
+        attempt = CharField(index=True, null=True)
+        lease_until = DoubleField(null=True)
+        lost_leases = IntegerField(default=0)
+        activity = TextField(default="")
+
+        class Meta:
+            database = db
+            table_name = "job"
+            indexes = ((("kind", "project_id", "lane", "rank"), False),)
+
+    db.create_tables([Job])
+
+    class ModelCall(Model):
+        at = DoubleField(default=time.time)
+        project_id = IntegerField(null=True)
+        subject = CharField(index=True)
+        role = CharField()
+        model = CharField()
+        input_tokens = IntegerField()
+        output_tokens = IntegerField()
+        cache_read_tokens = IntegerField()
+        cache_write_tokens = IntegerField()
+        cost = DoubleField(null=True)
+
+        class Meta:
+            database = db
+            table_name = "model_call"
+
+    db.create_tables([ModelCall])
+
+    class ProviderBackoff(Model):
+        provider = CharField(primary_key=True)
+        until = DoubleField()
+        strikes = IntegerField()
+        cause = TextField()
+
+        class Meta:
+            database = db
+            table_name = "provider_backoff"
+
+    db.create_tables([ProviderBackoff])
+
+    class Review(Model):
+        at = DoubleField(default=time.time)
+        task = ForeignKeyField(Task, index=False)
+        visit = IntegerField()
+        commit = CharField(null=True)
+        verdict = CharField()
+        notes = TextField()
+
+        class Meta:
+            database = db
+            table_name = "review"
+            indexes = ((("task", "visit"), True),)
+
+    db.create_tables([Review])
+
+    class Secret(Model):
+        name = CharField(primary_key=True)
+        sealed = TextField()
+
+        class Meta:
+            database = db
+            table_name = "secret"
+
+    db.create_tables([Secret])
+
+    class Setting(Model):
+        scope = IntegerField()
+        key = CharField()
+        value = JSONField()
+
+        class Meta:
+            database = db
+            table_name = "setting"
+            primary_key = CompositeKey("scope", "key")
+
+    db.create_tables([Setting])
+
+    class Snapshot(Model):
+        digest = CharField(primary_key=True)
+        graph = JSONField()
+
+        class Meta:
+            database = db
+            table_name = "snapshot"
+
+    db.create_tables([Snapshot])
+
+    class Turn(Model):
+        conversation = ForeignKeyField(Conversation)
+        message = TextField()
+
+        class Meta:
+            database = db
+            table_name = "turn"
+
+    db.create_tables([Turn])
+
+    for statement in SEARCH:
+        db.execute_sql(statement)

@@ -1,0 +1,55 @@
+"""A project is a git repository with a board."""
+
+import os
+from pathlib import Path
+
+from peewee import AutoField, BooleanField, CharField, TextField
+
+from fusion.errors import BadInput, NotFound
+from fusion.store.database import Row
+from fusion.store.home import home
+from fusion.text import listed, one_line
+
+
+class Project(Row):
+    id = AutoField()
+    name = CharField()
+    path = TextField(unique=True)
+    git_dir = TextField()
+    default_branch = TextField()
+    removed = BooleanField(default=False)
+
+    @property
+    def folder(self) -> Path:
+        """Where its worktrees and cache live."""
+        return home() / "projects" / str(self.id)
+
+
+def every() -> list[Project]:
+    return list(Project.select().where(~Project.removed).order_by(Project.id))
+
+
+def pick(wanted: str | int | None) -> Project:
+    """The project with this id, name or path. With none named, the only one."""
+    candidates = every()
+    if wanted:
+        by_id = [project for project in candidates if str(project.id) == str(wanted)]
+        candidates = by_id or [project for project in candidates if wanted in (project.name, project.path)]
+        if not candidates:
+            raise NotFound(f"There is no project {one_line(str(wanted))}.", "PROJECT_NOT_FOUND")
+    if not candidates:
+        raise BadInput("There is no project yet. Add one with `fusion project add PATH`.", "NO_PROJECT")
+    if len(candidates) > 1:
+        choices = listed([f"{project.id} ({project.name})" for project in candidates])
+        raise BadInput(f"Say which project, with projectId or --project. There are {choices}.", "PROJECT_REQUIRED")
+    return candidates[0]
+
+
+def at(path: str) -> Project | None:
+    return next((project for project in every() if project.path == os.path.realpath(path)), None)
+
+
+def holding(folder: Path) -> Project | None:
+    """The innermost project whose checkout, or one of whose worktrees, contains `folder`."""
+    around = [each for each in every() if folder.is_relative_to(each.path) or folder.is_relative_to(each.folder)]
+    return max(around, key=lambda project: len(project.path), default=None)

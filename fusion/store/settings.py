@@ -1,0 +1,168 @@
+"""Every setting, declared once. The form, the API, the CLI and validation follow from this class.
+
+A value comes from the project, else the global settings, else the environment, else its default.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Annotated, Any
+
+from annotated_types import Interval, MaxLen
+from peewee import CharField, CompositeKey, IntegerField, JSONField
+
+from fusion.errors import BadInput
+from fusion.store import events
+from fusion.store.database import Row, transaction
+from fusion.store.projects import Project
+from fusion.text import camel, listed, one_line
+
+
+class Source(StrEnum):
+    DEFAULT = "default"
+    ENVIRONMENT = "environment"
+    REPOSITORY = "repository"
+    GLOBAL = "global"
+    PROJECT = "project"
+
+
+@dataclass(frozen=True)
+class About:
+    group: str
+    label: str
+    help: str
+    only: Source | None = None  # The one place it can be set, if not both.
+    variable: str | None = None
+
+
+def _setting(default: Any, group: str, label: str, help: str, **more: Any) -> Any:
+    return field(default=default, metadata={"about": About(group, label, help, **more)})
+
+
+Line = Annotated[str, MaxLen(10_000)]
+Lines = Annotated[tuple[Line, ...], MaxLen(100)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    test_command: Line = _setting(
+        "", "Landing", "Test command", "Must pass before anything lands. Without one, you decide on every landing."
+    )
+    setup_command: Line = _setting(
+        "", "Landing", "Set-up command", "Installs dependencies in each new checkout. It may use the network."
+    )
+    target_branch: Line = _setting("", "Landing", "Target branch", "Where finished tasks land.", only=Source.PROJECT)
+    auto_merge: bool = _setting(True, "Landing", "Land automatically", "Land reviewed, tested work without asking.")
+    command_timeout: Annotated[int, Interval(ge=1, le=14_400)] = _setting(
+        1800, "Landing", "Time limit, seconds", "For each run of the test or set-up command."
+    )
+    model: Line = _setting(
+        "", "Agents", "Model", "Written provider:name. It plans, builds and reviews.", variable="FUSION_MODEL"
+    )
+    max_concurrent: Annotated[int, Interval(ge=1, le=100)] = _setting(
+        4, "Agents", "Tasks at once", "How many of a project's tasks may work at the same time."
+    )
+    max_turns: Annotated[int, Interval(ge=1, le=10_000)] = _setting(
+        200, "Agents", "Turn limit", "Model calls an agent may make in one pass before the card waits for you."
+    )
+    require_plan_approval: bool = _setting(False, "Agents", "Approve plans", "Each plan waits for you before work.")
+    engine_paused: bool = _setting(False, "Agents", "Pause the engine", "Running steps finish and no new one starts.")
+    allow_network: bool = _setting(
+        False, "Sandbox", "Allow the network", "For agents' commands and for tests.", only=Source.PROJECT
+    )
+    pass_env: Lines = _setting(
+        (), "Sandbox", "Extra variables", "Names of the server's environment variables that commands may see."
+    )
+    readable_paths: Lines = _setting(
+        (), "Sandbox", "Extra readable paths", "Toolchains or data that the sandbox would otherwise hide."
+    )
+    allow_unsandboxed: bool = _setting(
+        False,
+        "Sandbox",
+        "Run without a sandbox",
+        "Only where no sandbox works. Agents' commands can then do all that you can.",
+        only=Source.GLOBAL,
+    )
+
+
+FIELDS = {camel(each.name): each for each in fields(Settings)}
+_GLOBAL = 0
+
+
+class Setting(Row):
+    scope = IntegerField()  # A project's id, or _GLOBAL.
+    key = CharField()
+    value = JSONField()
+
+    class Meta:
+        primary_key = CompositeKey("scope", "key")
+
+
+@dataclass(frozen=True)
+class Resolved:
+    value: Any
+    source: Source
+
+
+def about(key: str) -> About:
+    if key not in FIELDS:
+        raise BadInput(f"There is no setting {one_line(key)}. `fusion settings` lists them.", "UNKNOWN_SETTING")
+    declared: About = FIELDS[key].metadata["about"]
+    return declared
+
+
+def of(project: Project | None) -> Settings:
+    return Settings(**{FIELDS[key].name: found.value for key, found in resolve(project).items()})
+
+
+def resolve(project: Project | None) -> dict[str, Resolved]:
+    """Each setting's value and where it comes from, by camelCase key."""
+    found = {key: Resolved(each.default, Source.DEFAULT) for key, each in FIELDS.items()}
+    for key in FIELDS:
+        if given := os.environ.get(about(key).variable or ""):
+            found[key] = Resolved(given, Source.ENVIRONMENT)
+    if project:
+        found["targetBranch"] = Resolved(project.default_branch, Source.REPOSITORY)
+    stored = Setting.select().where(Setting.scope.in_([_GLOBAL, project.id if project else _GLOBAL]))
+    for row in stored.order_by(Setting.scope):
+        value = tuple(row.value) if isinstance(row.value, list) else row.value
+        found[row.key] = Resolved(value, Source.PROJECT if row.scope else Source.GLOBAL)
+    return found
+
+
+def parse(given: Mapping[str, object]) -> dict[str, Any]:
+    """Check values from JSON, a form or the command line. None stays, and means "restore the default"."""
+    from pydantic import TypeAdapter, ValidationError
+
+    from fusion.inputs import explain
+
+    values = {}
+    for key, value in given.items():
+        about(key)
+        if isinstance(value, str):
+            if "\0" in value:
+                raise BadInput(f"{key} must not contain a NUL character.")
+            value = value.replace("\r\n", "\n").strip()
+            if isinstance(FIELDS[key].default, tuple):
+                value = [item.strip() for item in value.replace(",", "\n").splitlines() if item.strip()]
+        declared: Any = FIELDS[key].type
+        try:
+            values[key] = None if value is None else TypeAdapter(declared).validate_python(value)
+        except ValidationError as error:
+            raise BadInput(explain(error, key)) from None
+    return values
+
+
+def save(project: Project | None, values: Mapping[str, Any]) -> None:
+    """Store parsed values for the project, or globally."""
+    with transaction():
+        for key, value in values.items():
+            if about(key).only is Source.PROJECT and not project:
+                raise BadInput(f"{key} belongs to a project and cannot be set globally.")
+            scope = project.id if project and about(key).only is not Source.GLOBAL else _GLOBAL
+            Setting.delete().where(Setting.scope == scope, Setting.key == key).execute()
+            if value is not None:
+                Setting.insert(scope=scope, key=key, value=value).execute()
+        if values:
+            events.record("settings:changed", f"Changed {listed(list(values))}.", project.id if project else None)

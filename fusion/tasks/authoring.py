@@ -1,0 +1,109 @@
+"""Verbs that write a task's words: create, edit, comment."""
+
+import uuid
+
+from peewee import fn
+
+from fusion.errors import WrongState
+from fusion.store import events
+from fusion.store.database import transaction
+from fusion.store.projects import Project
+from fusion.tasks import dependencies, plans, transition
+from fusion.tasks.models import Task, find, snapshot
+from fusion.tasks.schemas import NewTask, TaskChanges
+from fusion.text import listed
+from fusion.workflow import library
+from fusion.workflow.graph import Role
+from fusion.workflow.outcomes import Ask
+
+COMMENT = "task:comment"
+
+
+def create(project: Project, new: NewTask, *, filed_by: Task | None = None) -> Task:
+    """A task that an agent files starts paused, so that agents cannot keep each other at work."""
+    graph = library.load(new.workflow_id)
+    column = graph.column_named(new.column) if new.column else graph.column_for(Role.INTAKE)
+    with transaction():
+        number = (Task.select(fn.MAX(Task.number)).scalar() or 0) + 1
+        task = Task.create(
+            id=f"FN-{number}",
+            number=number,
+            project=project,
+            title=new.title or "",
+            description=new.description,
+            priority=new.priority,
+            filed_by=filed_by and filed_by.id,
+            workflow=snapshot(graph),
+            cursor="",
+            column="",
+        )
+        if new.dependencies:
+            dependencies.replace(task, new.dependencies)
+        text = f"Filed by the agent of {filed_by.id}." if filed_by else "Created."
+        transition.enter(task, column.entry or graph.entry(Role.DONE), "task:created", text, paused=bool(filed_by))
+        if column.role is Role.ARCHIVE:
+            transition.set_archived(task, True)
+    return task
+
+
+def edit(task_id: str, changes: TaskChanges) -> Task:
+    """A new description sends unfinished work back to be planned: what was approved was another task."""
+    with transaction():
+        task = find(task_id)
+        given = changes.model_dump(exclude_none=True, exclude={"dependencies"})
+        changed = [name for name, value in given.items() if not _same(getattr(task, name), value)]
+        for name in changed:
+            setattr(task, name, given[name])
+        if changes.dependencies is not None and dependencies.replace(task, changes.dependencies):
+            changed.append("dependencies")
+        if changed:
+            transition.edited(task, f"Changed the {listed(changed)}.")
+        if "description" in changed and not task.outcome and not task.archived:
+            plans.attach(task, None)
+            text = "Sent back to be planned from its new description."
+            transition.enter(task, task.graph.entry(Role.INTAKE), "task:moved", text, paused=task.paused, patch=fresh())
+    return task
+
+
+def edit_plan(task_id: str, plan: plans.Plan) -> Task:
+    with transaction():
+        task = find(task_id)
+        if task.outcome or task.archived:
+            raise WrongState(f"{task.id} is {'finished' if task.outcome else 'archived'}, so its plan cannot change.")
+        if task.role is Role.INTAKE and not (task.ask or task.paused):
+            raise WrongState(f"{task.id} is being planned. Pause it first, or send the planner a message.")
+        plans.attach(task, plan)
+        transition.edited(task, "Changed the plan.")
+        if task.role is not Role.INTAKE:
+            text = "Starts again from the new plan, with the work so far."
+            transition.enter(task, task.graph.entry(Role.READY), "task:moved", text, paused=task.paused, patch=fresh())
+    return task
+
+
+def comment(task_id: str, text: str) -> Task:
+    """Every agent of the task gets it before its next turn. It also answers an open question."""
+    with transaction():
+        task = find(task_id)
+        note(task, text)
+        if task.ask in (Ask.ANSWER, Ask.NETWORK):
+            transition.release(task, "Answered.")
+    return task
+
+
+def note(task: Task, text: str) -> None:
+    if text.strip():
+        events.record(COMMENT, text, task.project_id, task.id)
+
+
+def comments_after(task_id: str, event_id: int) -> list[tuple[int, str]]:
+    return [(event.id, event.text) for event in events.about(task_id, kind=COMMENT, after=event_id)]
+
+
+def fresh() -> dict[str, str]:
+    """A context patch after which agents start new conversations and earlier feedback no longer counts."""
+    return {"round": uuid.uuid4().hex[:8], "feedback": "", "summary": ""}
+
+
+def _same(old: str, new: str) -> bool:
+    """A browser sends a text box back with CRLF line ends, whatever it was given."""
+    return old.replace("\r\n", "\n").strip() == new.replace("\r\n", "\n").strip()

@@ -1,0 +1,48 @@
+"""The diff of a task: its branch while it is at work, its commit once it has landed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from fusion.errors import BadInput, NotFound
+from fusion.repo import diffs
+from fusion.repo.git import Git, Reply
+from fusion.repo.repository import Repository
+from fusion.store import settings
+from fusion.tasks.models import Task
+from fusion.text import one_line
+
+
+@dataclass(frozen=True)
+class Changes:
+    git: Git
+    base: str
+    head: str
+
+    @cached_property
+    def files(self) -> list[diffs.FileChange]:
+        return diffs.changed_files(self.git, self.base, self.head)
+
+    def patch(self, path: str | None, limit: int) -> Reply:
+        """Of one file, or of all."""
+        paths = {name for file in self.files if file.path == path for name in (file.old_path, path)} if path else ()
+        if path and not paths:
+            raise NotFound(f"{one_line(path)} is not among the changed files.")
+        return diffs.patch(self.git, self.base, self.head, *paths, limit=limit)
+
+
+def of(task: Task) -> Changes | None:
+    repository = Repository(task.project)
+    if task.commit:
+        return Changes(repository.git, f"{task.commit}^", task.commit)
+    if not task.head:
+        return None
+    return Changes(repository.git, repository.fork_point(settings.of(task.project).target_branch, task.head), task.head)
+
+
+def whole_patch(task: Task, path: str | None, limit: int) -> bytes:
+    """Refuses rather than cut it short, since a part of a patch looks like all of it."""
+    if not (changes := of(task)):
+        return b""
+    if (patch := changes.patch(path, limit)).cut:
+        raise BadInput(f"The diff is larger than {limit:,} bytes. Ask for one path, or use git.", "DIFF_TOO_LARGE")
+    return patch.raw

@@ -1,0 +1,88 @@
+"""Verbs for projects, settings and providers. They stand here because each can free or stop tasks."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from fusion.errors import BadInput
+from fusion.harness import providers
+from fusion.repo import discovery
+from fusion.repo.git import Git
+from fusion.store import events, settings
+from fusion.store.database import transaction
+from fusion.store.home import home
+from fusion.store.projects import Project
+from fusion.tasks import transition
+from fusion.tasks.models import Task
+from fusion.workflow.outcomes import Ask
+
+# A card that waits because of a setting looks again when that setting changes.
+_FREED_BY = {
+    "requirePlanApproval": Ask.APPROVAL,
+    "autoMerge": Ask.MERGE,
+    "testCommand": Ask.MERGE,
+    "allowNetwork": Ask.NETWORK,
+    "allowUnsandboxed": Ask.SANDBOX,
+    "model": Ask.MODEL,
+    "setupCommand": Ask.SETUP,
+}
+
+
+def add_project(path: str, branch: str | None = None) -> Project:
+    """Adding a repository again changes nothing, and brings back its tasks if it had been removed."""
+    found = discovery.discover(path)
+    if home().is_relative_to(found.root) and found.root != Path.home().resolve():
+        raise BadInput(f"Fusion's data folder is inside {found.root}. Set FUSION_HOME to a folder outside it.")
+    with transaction():
+        project = Project.get_or_none(Project.path == str(found.root)) or Project(path=str(found.root), removed=True)
+        if branch or not project.id:
+            project.default_branch = discovery.target_branch(Git(found.root), branch)
+        is_new, project.removed = project.removed, False
+        project.name, project.git_dir = found.root.name, str(found.git_dir)
+        project.save()
+        if is_new:
+            events.record("project:added", f"Added {project.path}.", project.id)
+    return project
+
+
+def remove_project(project: Project) -> None:
+    """Take it off the board and pause what is unfinished. No work is deleted."""
+    with transaction():
+        for task in list(Task.select().where(Task.project == project, Task.outcome.is_null(), ~Task.paused)):
+            transition.set_paused(task, True)
+        project.removed = True
+        project.save()
+        events.record("project:removed", f"Removed {project.path}.", None)
+
+
+def change_settings(project: Project | None, given: Mapping[str, object]) -> None:
+    """All of the changes, or none."""
+    values = settings.parse(given)
+    if values.get("model"):
+        providers.split(values["model"])
+    if project and values.get("targetBranch") is not None:
+        discovery.require_branch(Git(Path(project.path)), values["targetBranch"])
+    with transaction():
+        settings.save(project, values)
+        everywhere = any(settings.about(key).only is settings.Source.GLOBAL for key in values)
+        _look_again({_FREED_BY[key] for key in values if key in _FREED_BY}, None if everywhere else project)
+
+
+def connect(model: str, *, url: str = "", key: str = "", project: Project | None = None) -> None:
+    """Make this the model, and save its provider's address and key. `project` drops its own choice of model."""
+    with transaction():
+        providers.save(providers.endpoint(model, url=url, key=key).provider, url=url, key=key)
+        if project:
+            settings.save(project, {"model": None})
+        change_settings(None, {"model": model})
+
+
+def save_provider(provider: providers.Provider, *, url: str = "", key: str = "") -> None:
+    with transaction():
+        providers.save(provider, url=url, key=key)
+        _look_again([Ask.MODEL], None)
+
+
+def _look_again(asks: Iterable[Ask], project: Project | None) -> None:
+    waiting = Task.select().where(Task.ask.in_(list(asks)), ~Task.deleted, ~Task.archived)
+    for task in list(waiting.where(Task.project == project) if project else waiting):
+        transition.release(task, "A setting that it waited for has changed.")

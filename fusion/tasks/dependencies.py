@@ -1,0 +1,57 @@
+"""Which tasks wait for which."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from peewee import ModelSelect
+
+from fusion.errors import BadInput, NotFound
+from fusion.tasks.models import Dependency, Task, find
+
+_LIGHT = (Task.id, Task.number, Task.outcome, Task.ask, Task.paused, Task.archived)
+
+
+def replace(task: Task, wanted: Sequence[str]) -> bool:
+    """Returns whether that was a change."""
+    try:
+        needs = list(dict.fromkeys(find(each).id for each in wanted))
+    except NotFound as error:
+        raise BadInput(f"{error} A dependency must be an existing task.", "UNKNOWN_DEPENDENCY") from None
+    if loop := _path(needs, task.id):
+        raise BadInput(f"That would make a cycle: {' → '.join([task.id, *loop])}.", "DEPENDENCY_CYCLE")
+    before = {row.needs_id for row in Dependency.delete().where(Dependency.task == task).returning(Dependency.needs)}
+    if needs:
+        Dependency.insert_many([{"task": task.id, "needs": each} for each in needs]).execute()
+    return before != set(needs)
+
+
+def of(task_ids: Iterable[str]) -> defaultdict[str, list[Task]]:
+    """What each of these tasks depends on, with only the fields that say how those stand."""
+    found = defaultdict(list)
+    query = Task.select(*_LIGHT, Dependency.task.alias("needed_by")).join(Dependency, on=Dependency.needs)
+    for needed in query.where(Dependency.task.in_(list(task_ids))).order_by(Task.number).objects():
+        found[vars(needed)["needed_by"]].append(needed)
+    return found
+
+
+def unmet() -> "ModelSelect[Dependency]":
+    return Dependency.select(Dependency.task).join(Task, on=Dependency.needs).where(Task.outcome.is_null())
+
+
+def waiting_on(task: Task) -> list[str]:
+    query = Task.select(Task.id).join(Dependency, on=Dependency.task).where(Dependency.needs == task)
+    return [each.id for each in query.where(Task.outcome.is_null(), ~Task.deleted, ~Task.archived)]
+
+
+def _path(starts: list[str], goal: str) -> list[str] | None:
+    """A chain of dependencies from one of `starts` to `goal`. Searched backwards: a new task has nothing behind it."""
+    leads_to: dict[str, str | None] = {goal: None}
+    frontier = [goal] if starts else []
+    while frontier and not any(start in leads_to for start in starts):
+        rows = [row for row in Dependency.select().where(Dependency.needs.in_(frontier)) if row.task_id not in leads_to]
+        leads_to |= {row.task_id: row.needs_id for row in rows}
+        frontier = list({row.task_id for row in rows})
+    chain = [start for start in starts if start in leads_to][:1]
+    while chain and (following := leads_to[chain[-1]]):
+        chain.append(following)
+    return chain or None

@@ -1,0 +1,145 @@
+"""A task, and what it is tied to."""
+
+import hashlib
+import json
+import time
+from dataclasses import asdict
+from enum import StrEnum
+from functools import cache
+
+from peewee import (
+    BooleanField,
+    CharField,
+    CompositeKey,
+    DoubleField,
+    ForeignKeyField,
+    IntegerField,
+    JSONField,
+    TextField,
+)
+
+from fusion.errors import NotFound
+from fusion.store.database import Row
+from fusion.store.projects import Project
+from fusion.text import one_line
+from fusion.workflow.graph import Graph, Node, Role
+
+
+class Priority(StrEnum):
+    LOW = "low"
+    NORMAL = "normal"
+    HIGH = "high"
+    URGENT = "urgent"
+
+    @property
+    def level(self) -> int:
+        return list(Priority).index(self)
+
+
+class Ending(StrEnum):
+    LANDED = "landed"
+    CLOSED = "closed"
+
+
+class Snapshot(Row):
+    """A workflow as it was when a task started. Tasks that started with the same graph share one."""
+
+    digest = CharField(primary_key=True)
+    graph = JSONField()
+
+
+class Task(Row):
+    id = CharField(primary_key=True)
+    number = IntegerField(unique=True)
+    project = ForeignKeyField(Project, index=False)
+    project_id: int
+    title = TextField(default="")
+    priority = CharField(default=Priority.NORMAL)
+    filed_by = CharField(null=True)  # The task whose agent filed this one.
+    created_at = DoubleField(default=time.time)
+
+    # Where it stands. Only `transition` writes these.
+    workflow = CharField()
+    cursor = CharField()
+    visit = IntegerField(default=0)  # Counts the cursor's moves.
+    ask = CharField(null=True)
+    reason = TextField(default="")
+    retry_at = CharField(null=True)  # The node that a retry goes to, if not the cursor's.
+    paused = BooleanField(default=False)
+    has_turn = BooleanField(default=False)  # Tasks with an overlapping file scope wait for this one.
+    committing = BooleanField(default=False)  # The target is being moved, which cannot be called off.
+    outcome = CharField(null=True)
+    commit = CharField(null=True)
+    archived = BooleanField(default=False)
+    deleted = BooleanField(default=False)
+    column = CharField()  # This and the next two follow from the fields above, and are stored for the board's index.
+    weight = IntegerField(default=0)
+    entered_at = DoubleField(default=0)
+    updated_at = DoubleField(default=0)
+
+    # Its work. Long values come last, where SQLite need not read past them.
+    head = CharField(null=True)
+    candidate = CharField(null=True)  # The commit that a landing last tried to move the target to.
+    step = IntegerField(default=0)
+    scope = JSONField(default=list)
+    spent = JSONField(default=dict)
+    context = JSONField(default=dict)
+    plan = JSONField(null=True)
+    description = TextField()
+
+    class Meta:
+        indexes = (
+            (("project", "deleted", "column", "weight", "entered_at", "number"), False),
+            (("project", "has_turn"), False),
+        )
+
+    @property
+    def graph(self) -> Graph:
+        return _graph(self.workflow)
+
+    @property
+    def node(self) -> Node:
+        return self.graph.node(self.cursor)
+
+    @property
+    def role(self) -> Role:
+        """Of the column that the cursor is in, whether or not the task is archived."""
+        return self.graph.column_of(self.cursor).role
+
+    @property
+    def headline(self) -> str:
+        return self.title or one_line(self.description)
+
+
+class Dependency(Row):
+    task = ForeignKeyField(Task, index=False)
+    task_id: str
+    needs = ForeignKeyField(Task)
+    needs_id: str
+
+    class Meta:
+        primary_key = CompositeKey("task", "needs")
+
+
+def find(task_id: str) -> Task:
+    task = Task.get_or_none(Task.id == task_id.strip().upper(), ~Task.deleted)
+    if not task:
+        raise NotFound(f"There is no task {one_line(task_id, 40)}.", "TASK_NOT_FOUND")
+    return task
+
+
+def snapshot(graph: Graph) -> str:
+    digest = _digest(graph)
+    if not Snapshot.select(Snapshot.digest).where(Snapshot.digest == digest).exists():
+        Snapshot.create(digest=digest, graph=asdict(graph))
+    return digest
+
+
+@cache
+def _digest(graph: Graph) -> str:
+    return hashlib.sha256(json.dumps(asdict(graph)).encode()).hexdigest()[:20]
+
+
+@cache
+def _graph(digest: str) -> Graph:
+    return Graph.from_data(Snapshot.get_by_id(digest).graph)

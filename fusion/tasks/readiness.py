@@ -1,0 +1,51 @@
+"""What a new user still has to provide, and what Fusion would suggest."""
+
+from dataclasses import dataclass
+
+from fusion.errors import BadInput
+from fusion.harness import providers
+from fusion.harness.providers import Provider
+from fusion.repo import suggestions
+from fusion.repo.files import CommitFiles
+from fusion.repo.git import GitError
+from fusion.repo.repository import Repository
+from fusion.store.projects import Project
+from fusion.store.settings import Settings
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    provider: Provider
+    name: str
+
+
+def model_problem(chosen: Settings) -> str | None:
+    try:
+        providers.endpoint(chosen.model)
+    except BadInput as missing:
+        return str(missing)
+    return None
+
+
+def model_choice(chosen: Settings, provider_id: str | None) -> ModelChoice:
+    """What the form starts with: the model in use, else a provider whose key is at hand."""
+    current, _, name = chosen.model.partition(":")
+    known = providers.PROVIDERS
+    with_key = (each for each in known.values() if providers.connection(each).key)
+    provider = known.get(provider_id or current) or next(with_key, known["anthropic"])
+    return ModelChoice(provider, name if provider.id == current else provider.example_model)
+
+
+def try_model(model: str, *, url: str, key: str) -> None:
+    """Raises, with the provider's own words, unless the model answers."""
+    endpoint = providers.endpoint(model, url=url, key=key)
+    from fusion.harness import client
+
+    client.greet(endpoint)
+
+
+def suggested_commands(project: Project, chosen: Settings) -> suggestions.Commands:
+    try:
+        return suggestions.suggest(CommitFiles(Repository(project).git, f"refs/heads/{chosen.target_branch}"))
+    except GitError:
+        return suggestions.Commands()

@@ -1,0 +1,91 @@
+"""A task's status, its reason, and what a person can do about it. Derived on every read, never stored."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from fusion.engine.presence import engine_is_up
+from fusion.store.projects import Project
+from fusion.tasks import dependencies
+from fusion.tasks.gate import Gate
+from fusion.tasks.models import Task
+from fusion.workflow.graph import Role
+from fusion.workflow.kinds import KINDS
+from fusion.workflow.outcomes import Ask
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    PAUSED = "paused"
+    FAILED = "failed"
+    DONE = "done"
+
+
+class Action(StrEnum):
+    APPROVE_PLAN = "approve-plan"
+    MERGE = "merge"
+    ANSWER = "answer"
+    ALLOW = "allow"
+    RETRY = "retry"
+    UNPAUSE = "unpause"
+    UNARCHIVE = "unarchive"
+    CLOSE = "close"
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: Status
+    reason: str = ""
+    activity: str = ""
+    actions: tuple[Action, ...] = ()
+    dependencies: tuple[str, ...] = ()
+
+
+_OFFERS = {
+    Ask.APPROVAL: (Action.APPROVE_PLAN,),
+    Ask.MERGE: (Action.MERGE,),
+    Ask.ANSWER: (Action.ANSWER,),
+    Ask.NETWORK: (Action.ALLOW, Action.ANSWER),
+    Ask.SANDBOX: (Action.RETRY, Action.ALLOW),
+}
+_OVERRULE = {Role.INTAKE: Action.APPROVE_PLAN, Role.REVIEW: Action.MERGE}
+
+
+def of(task: Task) -> Standing:
+    return of_all(task.project, [task])[task.id]
+
+
+def of_all(project: Project, tasks: Sequence[Task]) -> dict[str, Standing]:
+    gate, engine_up = Gate(project, time.time()), engine_is_up()
+    needs = dependencies.of(task.id for task in tasks)
+    return {task.id: _standing(task, needs[task.id], gate, engine_up) for task in tasks}
+
+
+def _standing(task: Task, needs: list[Task], gate: Gate, engine_up: bool) -> Standing:
+    def stands(status: Status, reason: str = "", *actions: Action, activity: str = "") -> Standing:
+        return Standing(status, reason, activity, actions, tuple(each.id for each in needs))
+
+    if task.outcome:
+        return stands(Status.DONE, "", *([Action.UNARCHIVE] if task.archived else []))
+    if task.archived:
+        return stands(Status.PAUSED, "Archived before it was finished. Its work is kept.", Action.UNARCHIVE)
+    if task.paused:
+        filed = task.filed_by and task.visit == 1
+        reason = f"Filed by the agent of {task.filed_by}. It starts when you say so." if filed else "Paused by you."
+        return stands(Status.PAUSED, reason, Action.UNPAUSE)
+    if task.ask:
+        return stands(Status.FAILED if task.ask == Ask.ERROR else Status.WAITING, task.reason, *_offers(task))
+    if engine_up and (job := gate.running.get(task.id)):
+        return stands(Status.RUNNING, activity=job.activity)
+    otherwise = "About to start." if engine_up else "Fusion is not running. Start it with `fusion serve`."
+    return stands(Status.QUEUED, gate.obstacle(task, KINDS[task.node.kind].lane, needs) or otherwise)
+
+
+def _offers(task: Task) -> tuple[Action, ...]:
+    if task.ask != Ask.DECISION:
+        return _OFFERS.get(Ask(task.ask or ""), (Action.RETRY,))
+    # A review that ran out of rounds can be overruled. Otherwise the choice is to try again or to let it go.
+    return Action.RETRY, (_OVERRULE.get(task.role) if task.retry_at else None) or Action.CLOSE

@@ -1,0 +1,147 @@
+"""Verbs that change where a task stands. Each checks that it may, and asks `transition` to do it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from fusion.errors import WrongState
+from fusion.store.database import transaction
+from fusion.tasks import authoring, configuration, dependencies, transition
+from fusion.tasks.models import Ending, Task, find
+from fusion.text import listed
+from fusion.workflow.graph import Role
+from fusion.workflow.kinds import KINDS, Lane
+from fusion.workflow.outcomes import Ask
+
+
+def move(task_id: str, column_id: str) -> Task:
+    """Moving back to a column where tasks wait pauses the card, or it would start again at once."""
+    with transaction():
+        task = find(task_id)
+        graph = task.graph
+        column = graph.column_named(column_id)
+        if column.id == task.column:
+            return task
+        if not column.entry:
+            return archive(task.id)
+        if task.archived and column.id == task.node.column:
+            return unarchive(task.id)
+        if task.outcome == Ending.LANDED:
+            raise WrongState(f"{task.id} has landed. Describe any further change as a new task.", "ALREADY_LANDED")
+        if column.role is Role.REVIEW and not task.head:
+            raise WrongState(f"{task.id} has no work to review yet.", "NO_WORK")
+        backwards = graph.columns.index(column) < graph.columns.index(graph.column_of(task.cursor))
+        paused = backwards and column.role in (Role.INTAKE, Role.READY)
+        text = "Marked done, with no commit." if column.role is Role.DONE else f"Moved to {column.name}."
+        patch = authoring.fresh() if Role.INTAKE in (column.role, task.role) else {}
+        transition.enter(task, column.entry, "task:moved", text, paused=paused, patch=patch)
+    return task
+
+
+def close(task_id: str) -> Task:
+    return move(task_id, find(task_id).graph.column_for(Role.DONE).id)
+
+
+def pause(task_id: str) -> Task:
+    with _unfinished(task_id) as task:
+        if not task.paused:
+            transition.set_paused(task, True)
+    return task
+
+
+def unpause(task_id: str) -> Task:
+    with _unfinished(task_id) as task:
+        if task.paused:
+            transition.set_paused(task, False)
+        if task.ask == Ask.CHECKOUT:  # Pausing took away the job that was watching the checkout.
+            transition.release(task, "")
+    return task
+
+
+def retry(task_id: str, message: str = "") -> Task:
+    with _unfinished(task_id) as task:
+        authoring.note(task, message)
+        transition.enter(task, task.retry_at or task.cursor, "task:retried", "Tried again.")
+    return task
+
+
+def approve_plan(task_id: str) -> Task:
+    with _unfinished(task_id) as task:
+        if task.role is not Role.INTAKE or not task.plan or not (task.ask or task.paused):
+            raise WrongState(f"{task.id} has no plan that is waiting for approval.", "NO_PLAN_TO_APPROVE")
+        ready = task.graph.entry(Role.READY)
+        transition.enter(task, ready, "task:approved", "You approved the plan.", patch={"feedback": ""})
+    return task
+
+
+def send_back(task_id: str, message: str) -> Task:
+    """To the planner while the task is being planned, and to the executor afterwards."""
+    with _unfinished(task_id) as task:
+        authoring.note(task, message)
+        role, who = (Role.INTAKE, "planner") if task.role is Role.INTAKE else (Role.WORK, "executor")
+        transition.enter(task, task.graph.entry(role), "task:moved", f"Sent back to the {who}.")
+    return task
+
+
+def merge(task_id: str) -> Task:
+    """A person's word replaces the review, never the tests: landing runs them as always."""
+    with _unfinished(task_id) as task:
+        landing = next(
+            node for node in task.graph.nodes if node.kind in KINDS and KINDS[node.kind].lane is Lane.LANDING
+        )
+        if task.cursor == landing.id and not (task.ask or task.paused):
+            return task
+        if task.role is not Role.REVIEW or not (task.ask or task.paused):
+            raise WrongState(f"{task.id} is not waiting in review, so it cannot be landed yet.", "NOT_IN_REVIEW")
+        transition.enter(task, landing.id, "task:approved", "You asked for it to land.", patch={"land_untested": True})
+    return task
+
+
+def allow(task_id: str) -> Task:
+    """Grant what the card asks for, which changes a setting and so frees every card that waits for it."""
+    with _unfinished(task_id) as task:
+        if task.ask not in (Ask.NETWORK, Ask.SANDBOX):
+            raise WrongState(f"{task.id} is not asking for permission.", "NOTHING_TO_ALLOW")
+        key = "allowNetwork" if task.ask == Ask.NETWORK else "allowUnsandboxed"
+        configuration.change_settings(task.project, {key: True})
+    return find(task_id)
+
+
+def archive(task_id: str) -> Task:
+    return _set_archived(task_id, True)
+
+
+def unarchive(task_id: str) -> Task:
+    return _set_archived(task_id, False)
+
+
+def delete(task_id: str) -> Task:
+    with transaction():
+        task = find(task_id)
+        if not task.outcome and (others := dependencies.waiting_on(task)):
+            raise WrongState(f"{listed(others)} cannot start without {task.id}. Change that first.", "HAS_DEPENDENTS")
+        transition.delete(task)
+    return task
+
+
+PLAIN_VERBS: dict[str, Callable[[str], Task]] = {
+    verb.__name__.replace("_", "-"): verb
+    for verb in (pause, unpause, approve_plan, merge, allow, close, archive, unarchive)
+}
+"""Those that need nothing but the task, by the name that every door gives them."""
+
+
+@contextmanager
+def _unfinished(task_id: str) -> Iterator[Task]:
+    with transaction():
+        task = find(task_id)
+        if task.outcome or task.archived:
+            raise WrongState(f"{task.id} is {'archived' if task.archived else 'finished'}.", "TASK_FINISHED")
+        yield task
+
+
+def _set_archived(task_id: str, archived: bool) -> Task:
+    with transaction():
+        task = find(task_id)
+        if task.archived != archived:
+            transition.set_archived(task, archived)
+    return task

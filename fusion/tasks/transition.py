@@ -1,0 +1,152 @@
+"""The only code that moves a task.
+
+Each function changes where the task stands and ends in `_commit`, which stores that, replaces the task's job
+and records the event. Callers hold the transaction.
+"""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from fusion.engine import jobs
+from fusion.engine.jobs import Job
+from fusion.errors import WrongState
+from fusion.store import events
+from fusion.store.changes import Change, announce
+from fusion.tasks.models import Ending, Priority, Task
+from fusion.workflow import walker
+from fusion.workflow.graph import END, Role
+from fusion.workflow.kinds import KINDS, Lane
+from fusion.workflow.outcomes import Ask, Hold, Outcome
+
+NODE_JOB = "node"
+TIDY_JOB = "tidy"
+
+
+# What the engine reports
+
+
+def start(task: Task) -> None:
+    """Its job has been claimed."""
+    task.has_turn |= KINDS[task.node.kind].lane is Lane.WORK
+    _store(task, active=True)
+
+
+def advance(task: Task, outcome: Outcome) -> None:
+    was = task.node
+    task.context = {**task.context, **outcome.patch}
+    task.committing, task.commit = False, outcome.landed or task.commit
+    match walker.route(task.graph, task.cursor, outcome, task.spent):
+        case walker.Go(target, spent):
+            task.spent = spent
+            _point(task, target)
+            _commit(task, "task:advanced", outcome.note, active=True, node=was.id, to=target, value=outcome.value)
+        case walker.Exhausted(target, reason):
+            hold(task, Hold(Ask.DECISION, f"{outcome.note} {reason}".strip()), retry_at=target)
+        case walker.DeadEnd(reason):
+            hold(task, Hold(Ask.ERROR, f"{outcome.note} {reason}".strip()))
+
+
+def hold(task: Task, held: Hold, *, retry_at: str | None = None) -> None:
+    is_news = (task.ask, task.reason) != (held.ask, held.reason)
+    task.context = {**task.context, **held.patch}
+    task.ask, task.reason, task.retry_at, task.committing = held.ask, held.reason, retry_at, False
+    recheck = None if held.recheck_in is None else time.time() + held.recheck_in
+    kind = "task:failed" if held.ask is Ask.ERROR else "task:waiting"
+    _commit(task, kind if is_news else None, held.reason, at=recheck, ask=held.ask)
+
+
+def postpone(task: Task, until: float) -> None:
+    _commit(task, None, "", active=True, at=until)
+
+
+def begin_commit(task: Task, candidate: str) -> None:
+    """From here until the landing reports, a person can no longer stop the task."""
+    task.candidate, task.committing = candidate, True
+    task.save()
+
+
+# What people ask for
+
+
+def enter(task: Task, node: str, kind: str, text: str, *, paused: bool = False, patch: Mapping[str, Any] = {}) -> None:
+    """Put the cursor on a node, with every budget renewed."""
+    task.context = {**task.context, **patch}
+    task.spent, task.paused, task.archived = {}, paused, False
+    _point(task, node)
+    _commit(task, kind, text, to=node)
+
+
+def release(task: Task, text: str) -> None:
+    """What it waited for has come. The same visit goes on."""
+    task.ask, task.reason = None, ""
+    _commit(task, "task:released", text)
+
+
+def set_paused(task: Task, paused: bool) -> None:
+    task.paused = paused
+    _commit(task, *(("task:paused", "Paused.") if paused else ("task:resumed", "Resumed.")))
+
+
+def set_archived(task: Task, archived: bool) -> None:
+    """Unfinished work comes back paused, so that it does not start spending by surprise."""
+    task.archived, task.paused = archived, not task.outcome
+    _commit(task, *(("task:archived", "Archived.") if archived else ("task:unarchived", "Taken out of the archive.")))
+
+
+def delete(task: Task) -> None:
+    task.deleted, task.paused = True, not task.outcome
+    _commit(task, "task:deleted", "Deleted.")
+
+
+def edited(task: Task, text: str) -> None:
+    """Its words, priority or dependencies changed. A running job is left to run."""
+    job = Job.get_or_none(Job.subject == task.id, Job.kind == NODE_JOB)
+    _store(task, active=bool(job and job.attempt))
+    Job.update(rank=_rank(task)).where(Job.subject == task.id).execute()
+    events.record("task:edited", text, task.project_id, task.id)
+
+
+def _point(task: Task, node: str) -> None:
+    task.cursor, task.visit = node, task.visit + 1
+    task.ask, task.reason, task.retry_at = None, "", None
+    ending = Ending.LANDED if task.commit else Ending.CLOSED
+    task.outcome = ending if task.node.kind == END else None
+    task.paused &= not task.outcome
+
+
+def _commit(
+    task: Task, kind: str | None, text: str, *, active: bool = False, at: float | None = None, **data: Any
+) -> None:
+    if task.committing:
+        raise WrongState(f"{task.id} is landing at this moment. Try again in a second.", "LANDING")
+    put_away = bool(task.outcome or task.archived or task.deleted)
+    runs = not put_away and not task.paused and (task.ask is None or at is not None)
+    task.has_turn &= runs and task.ask is None and task.role is not Role.INTAKE
+    _store(task, active=active)
+    had_job = jobs.cancel(task.id)
+    if runs:
+        lane = KINDS[task.node.kind].lane
+        jobs.enqueue(NODE_JOB, task.id, task.project_id, lane=lane, rank=_rank(task), at=at or 0)
+    elif put_away and (task.head or had_job):
+        jobs.enqueue(TIDY_JOB, task.id, task.project_id)
+    if kind:
+        events.record(kind, text, task.project_id, task.id, **data)
+    else:
+        announce(Change(task.project_id, task.id))
+
+
+def _store(task: Task, *, active: bool) -> None:
+    column = task.graph.column_for(Role.ARCHIVE).id if task.archived else task.node.column
+    task.updated_at = time.time()
+    if column != task.column:
+        task.column, task.entered_at = column, task.updated_at
+    # Cards that need a person come first in their column, then those at work, then the rest by priority.
+    lift = 0 if task.paused else 2 if task.ask else int(active)
+    task.weight = 0 if task.outcome or task.archived else 10 * lift + Priority(task.priority).level
+    task.save()
+
+
+def _rank(task: Task) -> int:
+    """By priority, and then by age."""
+    return task.number - (Priority(task.priority).level << 40)

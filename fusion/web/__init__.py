@@ -1,0 +1,16 @@
+"""The pages. A route parses, calls one verb and renders."""
+
+from flask import Flask
+from htmx_flask import Htmx
+
+from fusion.web import access, assets, board, errors, filters, live, projects, settings, setup, task_actions, tasks
+
+__all__ = ["install", "live"]
+
+
+def install(app: Flask) -> None:
+    Htmx(app)
+    for part in (access, errors, filters, live):
+        part.install(app)
+    for resource in (assets, board, projects, settings, setup, task_actions, tasks):
+        app.register_blueprint(resource.routes)

@@ -1,0 +1,64 @@
+from functools import lru_cache
+from typing import Any
+
+from flask import Blueprint, current_app, request, url_for
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+from fusion.api import exchange
+from fusion.store import settings
+from fusion.tasks import authoring, board, readiness
+from fusion.tasks.board import Card, Pile
+from fusion.tasks.schemas import NewTask
+from fusion.web import replies
+from fusion.web.pages import Page, Regions, live_page, part, required_project
+from fusion.workflow import library
+
+routes = Blueprint("board", __name__)
+
+_PARTS = "board/parts.html"
+
+
+@live_page(routes, "/")
+def show() -> Page:
+    return _page(archive=False)
+
+
+@live_page(routes, "/archive")
+def archive() -> Page:
+    return _page(archive=True)
+
+
+@routes.post("/tasks")
+def create() -> ResponseReturnValue:
+    task = authoring.create(exchange.project(), NewTask.parse(replies.form_fields()))
+    return replies.stay(f"Added {task.id}.", link=url_for("tasks.show", task_id=task.id))
+
+
+def _page(*, archive: bool) -> Page:
+    project, query = required_project(), request.args.get("q", "")
+    pages = {column.id: exchange.number(f"page-{column.id}", 1) for column in library.load().columns}
+    piles = board.piles(project, query, pages, archive=archive)
+    chosen = settings.of(project)
+    regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, readiness.model_problem(chosen))}
+    regions["target"] = part(_PARTS, "target", chosen)
+    for pile in piles:
+        cards = Markup().join(_card(card, current_app.config["CSRF_TOKEN"]) for card in pile.cards)
+        regions[f"pile-{pile.column.id}"] = part(_PARTS, "pile", pile, cards, query)
+        regions[f"count-{pile.column.id}"] = part(_PARTS, "count", pile)
+
+    def context() -> dict[str, Any]:
+        showing = request.args.get("column") or _most_urgent(piles).column.id
+        return {"piles": piles, "query": query, "archive": archive, "showing": showing}
+
+    return Page("board/show.html", project, regions, context)
+
+
+@lru_cache(1024)
+def _card(card: Card, csrf_token: str) -> Markup:
+    return part(_PARTS, "card", card)
+
+
+def _most_urgent(piles: list[Pile]) -> Pile:
+    """The column that a phone opens on."""
+    return max(piles, key=lambda pile: (pile.needs_you, any(not card.outcome for card in pile.cards), bool(pile.cards)))

@@ -1,0 +1,39 @@
+"""The edge of every request: an error becomes JSON, a toast or a page, by who asked."""
+
+from flask import Flask, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+from htmx_flask import make_response, request
+from werkzeug.exceptions import HTTPException
+
+from fusion.api.exchange import refusal
+from fusion.errors import FusionError
+from fusion.web import replies
+
+_SENTENCES = {
+    404: "There is nothing at this address.",
+    405: "This address does not take that method.",
+    413: "The request is larger than the limit of {limit:,} bytes.",
+    500: "Something went wrong in Fusion. The server's log has the details.",
+}
+
+
+def install(app: Flask) -> None:
+    app.register_error_handler(FusionError, lambda error: _reply(str(error), error.code, error.status))
+    app.register_error_handler(HTTPException, _http_error)
+
+
+def _http_error(error: HTTPException) -> ResponseReturnValue:
+    status = error.code or 500
+    message = _SENTENCES.get(status, "").format(limit=request.max_content_length) or error.description or error.name
+    return _reply(message, error.name.upper().replace(" ", "_"), status)
+
+
+def _reply(message: str, code: str, status: int) -> ResponseReturnValue:
+    if request.path.startswith("/api/") or request.headers.get("Upgrade") or code == "FOREIGN_HOST":
+        return refusal(message, code, status)
+    if status == 401:
+        login = url_for("access.login")
+        return make_response("", 401, redirect=login) if request.htmx else redirect(login, 303)
+    if request.htmx:
+        return replies.toast(message, tone="error"), status
+    return render_template("error.html", message=message, status=status), status

@@ -1,0 +1,29 @@
+from flask import Blueprint, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from fusion.store import projects
+from fusion.tasks import configuration
+from fusion.tasks.schemas import NewProject
+from fusion.web import replies
+from fusion.web.pages import chosen_project
+
+routes = Blueprint("projects", __name__, url_prefix="/projects")
+
+
+@routes.get("")
+def index() -> str:
+    return render_template("projects/index.html", project=chosen_project())
+
+
+@routes.post("")
+def add() -> ResponseReturnValue:
+    new = NewProject.parse(replies.form_fields())
+    project = configuration.add_project(new.path.strip(), (new.target_branch or "").strip())
+    return replies.go(url_for("setup.show", projectId=project.id), f"Added {project.name}.")
+
+
+@routes.post("/<project_id>/remove")
+def remove(project_id: str) -> ResponseReturnValue:
+    project = projects.pick(project_id)
+    configuration.remove_project(project)
+    return replies.go(url_for(".index"), f"Removed {project.name}. Add {project.path} again to get its tasks back.")

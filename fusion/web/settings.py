@@ -1,0 +1,78 @@
+from dataclasses import dataclass
+from typing import Any
+
+from flask import Blueprint, request, url_for
+from flask.typing import ResponseReturnValue
+
+from fusion.harness import providers
+from fusion.sandbox import bubblewrap
+from fusion.store import settings
+from fusion.store.projects import Project
+from fusion.store.settings import About, Source
+from fusion.tasks import configuration
+from fusion.tasks.schemas import Credentials
+from fusion.web import replies
+from fusion.web.pages import Page, Regions, chosen_project, live_page, part
+
+routes = Blueprint("settings", __name__, url_prefix="/settings")
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    about: About
+    value: Any
+    source: Source
+    can_reset: bool
+
+
+@live_page(routes, "")
+def show() -> Page:
+    scope = _scope()
+    here = Source.PROJECT if scope else Source.GLOBAL
+    fields = [
+        Field(key, settings.about(key), found.value, found.source, found.source is here)
+        for key, found in settings.resolve(scope).items()
+        if settings.about(key).only in (None, here)
+    ]
+    connections = [providers.connection(provider) for provider in providers.PROVIDERS.values()]
+    regions: Regions = {
+        "fields": part("settings/parts.html", "fields", fields, bubblewrap.problem()),
+        "providers": part("settings/parts.html", "providers", connections),
+    }
+    return Page("settings/show.html", chosen_project(), regions, lambda: {"scope": scope}, subject="")
+
+
+@routes.post("")
+def save() -> ResponseReturnValue:
+    """Only what was changed is stored, so that the other values go on following their sources."""
+    scope, given = _scope(), replies.form_fields()
+    reset, now = given.pop("reset", None), settings.resolve(scope)
+    changed = {key: value for key, value in settings.parse(given).items() if value != now[key].value}
+    configuration.change_settings(scope, {**changed, **({reset: None} if reset else {})})
+    return replies.go(_here(), "Saved." if changed or reset else "Nothing had changed.")
+
+
+@routes.post("/resume")
+def resume() -> ResponseReturnValue:
+    configuration.change_settings(_scope(), {"enginePaused": False})
+    return replies.stay()
+
+
+@routes.post("/providers/<provider_id>")
+def save_provider(provider_id: str) -> ResponseReturnValue:
+    provider, given = providers.named(provider_id), replies.form_fields()
+    if given.pop("forget", None):
+        providers.forget(provider)
+    else:
+        credentials = Credentials.parse(given)
+        configuration.save_provider(provider, url=credentials.url, key=credentials.key)
+    return replies.go(_here(), "Saved.")
+
+
+def _scope() -> Project | None:
+    return None if request.args.get("scope") == "global" else chosen_project()
+
+
+def _here() -> str:
+    return url_for(".show", projectId=request.args.get("projectId"), scope=request.args.get("scope"))

@@ -1,0 +1,85 @@
+"""The forms on a card and on the task's page."""
+
+from flask import Blueprint, request, url_for
+from flask.typing import ResponseReturnValue
+
+from fusion.tasks import authoring, steering
+from fusion.tasks.models import Task, find
+from fusion.tasks.schemas import Message, Move, OptionalMessage, PlanText, TaskChanges
+from fusion.web import replies
+from fusion.web.replies import Undo
+
+routes = Blueprint("task_actions", __name__, url_prefix="/tasks/<task_id>")
+
+
+@routes.post(f"/<any({', '.join(map(repr, steering.PLAIN_VERBS))}):verb>")
+def act(task_id: str, verb: str) -> ResponseReturnValue:
+    was = find(task_id).column
+    task = steering.PLAIN_VERBS[verb](task_id)
+    return _moved(task, was) if verb in ("archive", "close") else replies.stay()
+
+
+@routes.post("/move")
+def move(task_id: str) -> ResponseReturnValue:
+    was = find(task_id).column
+    return _moved(steering.move(task_id, Move.parse(replies.form_fields()).column), was)
+
+
+@routes.post("/retry")
+def retry(task_id: str) -> ResponseReturnValue:
+    steering.retry(task_id, OptionalMessage.parse(replies.form_fields()).text)
+    return replies.stay()
+
+
+@routes.post("/send-back")
+def send_back(task_id: str) -> ResponseReturnValue:
+    steering.send_back(task_id, Message.parse(replies.form_fields()).text)
+    return replies.stay("Sent back.")
+
+
+@routes.post("/comments")
+def comment(task_id: str) -> ResponseReturnValue:
+    task = authoring.comment(task_id, Message.parse(replies.form_fields()).text)
+    return replies.stay("Saved as a note." if task.outcome else "Sent. The agent reads it before its next turn.")
+
+
+@routes.post("/edit")
+def edit(task_id: str) -> ResponseReturnValue:
+    given = replies.form_fields()
+    needs = given.get("dependencies", "").replace(",", " ").split()
+    task = authoring.edit(task_id, TaskChanges.parse({**given, "dependencies": needs}))
+    return replies.go(url_for("tasks.show", task_id=task.id), "Saved.")
+
+
+@routes.post("/plan")
+def edit_plan(task_id: str) -> ResponseReturnValue:
+    given = replies.form_fields()
+    steps = zip(request.form.getlist("stepTitle"), request.form.getlist("stepDetails"), strict=False)
+    text = PlanText.parse(
+        {
+            "summary": given.get("summary"),
+            "steps": [{"title": title, "details": more} for title, more in steps if (title + more).strip()],
+            "fileScope": _lines(given.get("fileScope", "")),
+            "acceptanceCriteria": _lines(given.get("acceptanceCriteria", "")),
+        }
+    )
+    task = authoring.edit_plan(task_id, text.as_plan())
+    return replies.go(url_for("tasks.show", task_id=task.id), "Saved the plan.")
+
+
+@routes.post("/delete")
+def delete(task_id: str) -> ResponseReturnValue:
+    task = steering.delete(task_id)
+    return replies.go(url_for("board.archive", projectId=task.project_id), f"Deleted {task.id}.")
+
+
+def _moved(task: Task, was: str) -> ResponseReturnValue:
+    if task.column == was:
+        return replies.stay()
+    how = "" if task.archived else ", with nothing landed" if task.outcome == "closed" else ", paused" * task.paused
+    message = f"{task.id} is in {task.graph.column_named(task.column).name}{how}."
+    return replies.stay(message, undo=Undo(url_for(".move", task_id=task.id), {"column": was}))
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]

@@ -1,0 +1,122 @@
+"""The task's page, one tab at a time."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from flask import Blueprint, render_template
+from flask.typing import ResponseReturnValue
+from htmx_flask import request
+from markupsafe import Markup
+
+from fusion.api import exchange
+from fusion.errors import NotFound
+from fusion.harness import transcript
+from fusion.repo.git import GitError
+from fusion.store import events
+from fusion.tasks import authoring, board, changes, dependencies, evidence, plans
+from fusion.tasks.board import Card
+from fusion.tasks.models import Task, find
+from fusion.web import diffs
+from fusion.web.pages import Feed, Page, Regions, live_page, part
+
+ROWS_A_PAGE = 100
+
+routes = Blueprint("tasks", __name__)
+
+
+@live_page(routes, "/tasks/<task_id>", "/tasks/<task_id>/<any(transcript, changes, checks, cost, timeline):tab>")
+def show(task_id: str, tab: str = "plan") -> Page:
+    task = find(task_id)
+    card = board.cards(task.project, [task])[0]
+    regions: Regions = {
+        "task-head": part("tasks/parts.html", "head", task, card),
+        "task-call": part("tasks/parts.html", "call", task, card),
+        "task-send": part("tasks/parts.html", "send", task, card),
+        "task-facts": part(
+            "tasks/parts.html", "facts", task, transcript.usage(task.id), dependencies.of([task.id])[task.id]
+        ),
+        **_TABS[tab](task, card),
+    }
+    return Page("tasks/show.html", task.project, regions, lambda: {"task": task, "tab": tab, "tabs": _TABS}, task.id)
+
+
+@routes.get("/tasks/<task_id>/file")
+def file(task_id: str) -> ResponseReturnValue:
+    task, path = find(task_id), request.args.get("path", "")
+    if not (found := changes.of(task)) or not path:
+        raise NotFound(f"{task.id} has not changed that file.")
+    table = part("tasks/changes.html", "table", diffs.lines(found, path))
+    if request.htmx:
+        return table
+    return render_template("tasks/file.html", project=task.project, task=task, path=path, table=table)
+
+
+@routes.get("/tasks/<task_id>/menu")
+def menu(task_id: str) -> str:
+    task = find(task_id)
+    if request.htmx:
+        return part("tasks/parts.html", "menu", task)
+    return render_template("tasks/menu.html", project=task.project, task=task)
+
+
+@routes.get("/tasks/<task_id>/edit")
+def edit(task_id: str) -> str:
+    task = find(task_id)
+    needs = [each.id for each in dependencies.of([task.id])[task.id]]
+    return render_template("tasks/edit.html", project=task.project, task=task, needs=needs)
+
+
+@routes.get("/tasks/<task_id>/plan")
+def edit_plan(task_id: str) -> str:
+    task = find(task_id)
+    plan = plans.of(task) or plans.Plan("", ())
+    return render_template("tasks/edit_plan.html", project=task.project, task=task, plan=plan)
+
+
+def _plan(task: Task, card: Card) -> Regions:
+    comments = events.about(task.id, kind=authoring.COMMENT)
+    return {"tab": part("tasks/plan.html", "plan", task, card, plans.of(task), comments)}
+
+
+def _transcript(task: Task, card: Card) -> Regions:
+    before = exchange.number("before")
+    entries = transcript.latest(task.id, ROWS_A_PAGE, before)
+    older = entries[0].id if len(entries) == ROWS_A_PAGE else None
+    shown = tuple(_entry(each.id, each.role, each.kind, each.title, each.text) for each in entries)
+    return {"tab": part("tasks/transcript.html", "top", bool(entries), older, before), "entries": Feed(shown)}
+
+
+@lru_cache(4 * ROWS_A_PAGE)
+def _entry(number: int, role: str, kind: str, title: str, text: str) -> Markup:
+    return part("tasks/transcript.html", "entry", number, role, kind, title, text)
+
+
+def _changes(task: Task, card: Card) -> Regions:
+    try:
+        files, problem = (found.files if (found := changes.of(task)) else []), None
+    except GitError as error:
+        files, problem = [], str(error)
+    return {"tab": part("tasks/changes.html", "listing", task, files, exchange.number("from"), ROWS_A_PAGE, problem)}
+
+
+def _checks(task: Task, card: Card) -> Regions:
+    return {"tab": part("tasks/checks.html", "checks", evidence.reviews(task), evidence.checks(task))}
+
+
+def _cost(task: Task, card: Card) -> Regions:
+    return {"tab": part("tasks/cost.html", "cost", transcript.usage(task.id), transcript.calls(task.id, ROWS_A_PAGE))}
+
+
+def _timeline(task: Task, card: Card) -> Regions:
+    found = events.latest(task.id, ROWS_A_PAGE, exchange.number("before"))
+    return {"tab": part("tasks/timeline.html", "timeline", found, found[-1].id if len(found) == ROWS_A_PAGE else None)}
+
+
+_TABS: dict[str, Callable[[Task, Card], Regions]] = {
+    "plan": _plan,
+    "transcript": _transcript,
+    "changes": _changes,
+    "checks": _checks,
+    "cost": _cost,
+    "timeline": _timeline,
+}

@@ -1,0 +1,1 @@
+"""Workflow graphs: their shape, their validation and routing through them. No side effects."""

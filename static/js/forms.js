@@ -1,0 +1,22 @@
+// data-enter-submits: Enter sends a text box and Shift+Enter breaks the line. Touch keyboards keep their Enter.
+// data-reset: what was sent is cleared once the server has accepted it, and anything typed since then stays.
+
+document.addEventListener("keydown", (event) => {
+  const plainEnter = event.key === "Enter" && !event.shiftKey && !event.isComposing;
+  if (plainEnter && event.target.matches("[data-enter-submits]") && !matchMedia("(pointer: coarse)").matches) {
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  }
+});
+
+document.addEventListener("htmx:before:request", ({ target, detail: { ctx } }) => {
+  ctx.sentText = target.matches?.("[data-reset]") ? target.querySelector("textarea").value : undefined;
+});
+
+document.addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
+  if (ctx.sentText === undefined || ctx.response.status >= 400) return;
+  const box = target.querySelector("textarea");
+  const since = box.value.startsWith(ctx.sentText) ? box.value.slice(ctx.sentText.length) : box.value;
+  target.reset();
+  box.value = since;
+});
