@@ -37,5 +37,7 @@ def explain(error: ValidationError, subject: str = "") -> str:
         place = one_line(".".join(str(part) for part in (subject, *problem["loc"]) if part != ""))
         message = problem["msg"].removeprefix("Value error, ")
         message = {"missing": "is required", "extra_forbidden": "is not a known field"}.get(problem["type"], message)
+        if problem["type"] == "predicate_failed":  # Predicates are named for what they demand.
+            message = "must be a value that" + message.split("'")[1].replace("_", " ")
         sentences.append(f"{place or 'The input'}{': ' if message[0].isupper() else ' '}{message.rstrip('.')}.")
     return " ".join(sentences)

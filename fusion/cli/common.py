@@ -36,7 +36,7 @@ def words(given: Sequence[str]) -> str:
 
 def say(text: str = "", **style: Any) -> None:
     """Text from a model or a task cannot act on the terminal."""
-    click.secho(printable(text), **style)
+    (click.secho if style else click.echo)(printable(text), **style)
 
 
 def print_json(data: Any, *, compact: bool = False) -> None:

@@ -16,7 +16,7 @@ from fusion.store.database import open_database
 @click.command()
 @host_option
 @click.option("--port", default=4041, show_default=True, type=click.IntRange(0, 65535))
-@click.option("--pace", default=1.0, type=click.FloatRange(0, 60), help="Seconds that the scripted model takes a turn.")
+@click.option("--pace", default=1.5, type=click.FloatRange(0, 60), help="Seconds that the scripted model takes a turn.")
 def demo(host: str, port: int, pace: float) -> None:
     """Watch tasks land in a throw-away repository. Needs no key."""
     folder, owner = Path(tempfile.mkdtemp(prefix="fusion-demo-")), os.getpid()

@@ -64,10 +64,9 @@ class Engine:
         with transaction():
             self._supervise(now)
             self._requeue_expired(now)
+            for job in self._claim_due(now):
+                db.after_commit(partial(self._launch, self._kinds[job.kind], Attempt(job)))
             soonest = Job.select(fn.MIN(Job.run_at)).where(Job.run_at > now).scalar()
-        for kind in self._kinds.values():
-            while not self._closing and self._start_next(kind, now):
-                pass
         return float(min(soonest or float("inf"), now + LONGEST_SLEEP))
 
     @contextmanager
@@ -87,6 +86,10 @@ class Engine:
                 for each in list(self._running.values()):
                     each.attempt.stop.request()
                 self.wait(1.5)
+
+    @property
+    def busy_with(self) -> list[str]:
+        return list(self._running)
 
     def wait(self, seconds: float) -> None:
         """For the attempts that are running now to end."""
@@ -141,19 +144,20 @@ class Engine:
         job.delete_instance()
         self._kinds[job.kind].fail(job, reason)
 
-    def _start_next(self, kind: JobKind, now: float) -> bool:
-        with transaction():
-            if sum(each.attempt.job.kind == kind.name for each in list(self._running.values())) >= kind.most_at_once:
-                return False
+    def _claim_due(self, now: float) -> list[Job]:
+        busy = [each.attempt.job for each in list(self._running.values())]
+        claimed: list[Job] = []
+        for kind in self._kinds.values():
             # `+ 0` and COALESCE keep the planner on the index that is in rank order.
             due = Job.select().where(Job.kind == kind.name, fn.COALESCE(Job.attempt, "") == "", Job.run_at + 0 <= now)
-            job = kind.admit(due.where(Job.subject.not_in(list(self._running))).order_by(Job.rank), now)
-            if not job:
-                return False
-            job.attempt, job.lease_until = uuid.uuid4().hex, now + LEASE
-            job.save()
-            db.after_commit(partial(self._launch, kind, Attempt(job)))
-        return True
+            while sum(job.kind == kind.name for job in (*busy, *claimed)) < kind.most_at_once:
+                taken = [job.subject for job in (*busy, *claimed)]
+                if not (job := kind.admit(due.where(Job.subject.not_in(taken)).order_by(Job.rank), now)):
+                    break
+                job.attempt, job.lease_until = uuid.uuid4().hex, now + LEASE
+                job.save()
+                claimed.append(job)
+        return claimed
 
     def _launch(self, kind: JobKind, attempt: Attempt) -> None:
         thread = threading.Thread(target=self._work, args=(kind, attempt), name=attempt.job.subject, daemon=True)

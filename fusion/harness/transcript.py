@@ -95,9 +95,9 @@ def calls(subject: str, limit: int) -> list[ModelCall]:
 def usage(subject: str) -> Usage:
     tokens = (ModelCall.input_tokens, ModelCall.output_tokens, ModelCall.cache_read_tokens)
     sums = (fn.COALESCE(fn.SUM(each), 0) for each in tokens)
-    count = fn.COUNT(ModelCall.id)
-    query = ModelCall.select(count, count - fn.COUNT(ModelCall.cost), *sums, fn.SUM(ModelCall.cost))
-    return Usage(*query.where(ModelCall.subject == subject).scalar(as_tuple=True))
+    query = ModelCall.select(fn.COUNT(ModelCall.id), fn.COUNT(ModelCall.cost), *sums, fn.SUM(ModelCall.cost))
+    count, priced, *totals = query.where(ModelCall.subject == subject).scalar(as_tuple=True)
+    return Usage(count, count - priced, *totals)
 
 
 def _fit(text: str) -> str:

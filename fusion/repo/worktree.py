@@ -72,7 +72,7 @@ class Worktree:
         where = ["--no-track", "-B", branch] if branch else ["--detach"]
         try:
             with self.repository.lock:
-                self.repository.git("worktree", "add", "--force", "--no-checkout", *where, str(self.path), commit)
+                self.repository.git("worktree", "add", "--no-checkout", *where, str(self.path), commit)
             self.restore_tracked()
         except GitError:
             self.remove()
@@ -84,12 +84,14 @@ class Worktree:
 
     def remove(self) -> None:
         """The caller has saved what matters. A folder that git no longer knows is set aside, not deleted."""
-        if admin := self.admin:
+        if self.admin:
             _delete(self.path)
-            with self.repository.lock:
-                shutil.rmtree(admin)
         elif self.path.exists():
             self.path.rename(self.path.with_name(f"{self.path.name}.orphaned-{time.time_ns()}"))
+        with self.repository.lock:  # `git worktree prune` would also forget the user's worktrees on absent disks.
+            for pointer in self.repository.git_dir.glob(f"worktrees/{self.path.name}*/gitdir"):
+                if (pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve() == self.path / ".git":
+                    shutil.rmtree(pointer.parent)
         self.__dict__.pop("git", None)
 
     def recover(self) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Annotated, Any
 
-from annotated_types import Interval, MaxLen
+from annotated_types import Interval, MaxLen, Predicate
 from peewee import CharField, CompositeKey, IntegerField, JSONField
 
 from fusion.errors import BadInput
@@ -40,8 +40,17 @@ def _setting(default: Any, group: str, label: str, help: str, **more: Any) -> An
     return field(default=default, metadata={"about": About(group, label, help, **more)})
 
 
-Line = Annotated[str, MaxLen(10_000)]
+def _has_no_nul(text: str) -> bool:
+    return "\0" not in text
+
+
+def _starts_with_slash_or_tilde(path: str) -> bool:
+    return path.startswith(("/", "~/"))
+
+
+Line = Annotated[str, MaxLen(10_000), Predicate(_has_no_nul)]
 Lines = Annotated[tuple[Line, ...], MaxLen(100)]
+Paths = Annotated[tuple[Annotated[Line, Predicate(_starts_with_slash_or_tilde)], ...], MaxLen(100)]
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,7 @@ class Settings:
     pass_env: Lines = _setting(
         (), "Sandbox", "Extra variables", "Names of the server's environment variables that commands may see."
     )
-    readable_paths: Lines = _setting(
+    readable_paths: Paths = _setting(
         (), "Sandbox", "Extra readable paths", "Toolchains or data that the sandbox would otherwise hide."
     )
     allow_unsandboxed: bool = _setting(
@@ -141,8 +150,6 @@ def parse(given: Mapping[str, object]) -> dict[str, Any]:
     for key, value in given.items():
         about(key)
         if isinstance(value, str):
-            if "\0" in value:
-                raise BadInput(f"{key} must not contain a NUL character.")
             value = value.replace("\r\n", "\n").strip()
             if isinstance(FIELDS[key].default, tuple):
                 value = [item.strip() for item in value.replace(",", "\n").splitlines() if item.strip()]

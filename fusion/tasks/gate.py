@@ -84,7 +84,7 @@ class Gate:
         joined = queued.select(Task.id, Task.has_turn, Task.scope).join(Task, on=Task.id == Job.subject)
         scoped = cast(Iterable[Task], joined.objects(Task))
         free = next((task for task in scoped if not self._turn_obstacle(task)), None)
-        return free and queued.where(Job.subject == free.id).get()
+        return queued.where(Job.subject == free.id).get_or_none() if free else None
 
     @cached_property
     def _turn_holders(self) -> list[Task]:

@@ -1,0 +1,35 @@
+"""Tasks from created to landed, with a model that answers at once."""
+
+import itertools
+import time
+
+from tests.bench.figures import Row, memory, timed
+from tests.support import until
+from tests.support.model import writes
+
+_numbers = itertools.count()
+
+
+def measure(server):
+    def land(count):
+        scripts = [writes(f"file{next(_numbers)}.txt") for _ in range(count)]
+        for task_id in [server.add(script, "Add one line.") for script in scripts]:
+            until(lambda task_id=task_id: server.task(task_id)["commit"], seconds=120, every=0.025)
+        return scripts
+
+    def rounds(count, times):
+        samples = []
+        for _ in range(times):
+            time.sleep(0.3)  # The last round's worktrees are being put away.
+            samples += timed(lambda _: land(count), 1, "s")
+        return samples
+
+    yield Row("The first task after a start, which loads the model", rounds(1, 1), "s")
+    requests = [asked.raw.encode() for _, asked in land(1)[0].requests]
+    yield Row("Model calls for a one-line task", [len(requests)], "", 5)
+    yield Row("Request bytes for that task", [sum(map(len, requests)) / 1000], "KB", 37)
+    yield Row("One-line task, created to landed", rounds(1, 9), "s", 0.7)
+    yield Row("Ten such tasks", rounds(10, 5), "s", 4)
+    yield Row("Memory once a model is loaded", memory(server), "MB", 200)
+    server.repo.commit({f"src/{n % 100}/module{n}.py": f"VALUE = {n}\n" * 40 for n in range(5000)})
+    yield Row("One-line task in a repository of 5,000 files", rounds(1, 5), "s")

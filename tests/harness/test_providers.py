@@ -1,0 +1,118 @@
+"""A whole task over each provider's own protocol, and which key goes where."""
+
+import json
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pytest
+
+from fusion.harness import providers
+from tests.harness import wires
+
+TASK = [
+    ("submit_plan", {"summary": "Do it.", "steps": [{"title": "Step"}], "file_scope": ["a"]}),
+    ("submit_review", {"verdict": "APPROVE"}),
+    ("read", {"path": "absent"}),
+    ("bash", {"command": "echo result-$((6*7)) | tee a"}),
+    ("task_done", {"summary": "Done."}),
+    ("submit_review", {"verdict": "APPROVE"}),
+]
+
+
+@dataclass
+class Case:
+    protocol: object
+    base: str
+    path: str
+    key_header: str
+    is_priced: bool = True
+
+
+CASES = {
+    "anthropic": Case(wires.anthropic, "", "/v1/messages", "authorization"),
+    "openai": Case(wires.responses, "/v1", "/v1/responses", "authorization"),
+    "google": Case(wires.gemini, "", ":streamGenerateContent?alt=sse", "x-goog-api-key"),
+    "ollama": Case(wires.chat, "/v1", "/v1/chat/completions", "authorization", is_priced=False),
+    "openai-compatible": Case(wires.chat, "/v1", "/v1/chat/completions", "authorization", is_priced=False),
+}
+
+
+@contextmanager
+def connected(board, provider, turns):
+    name = providers.PROVIDERS[provider].example_model or "local"
+    with wires.Wire(CASES[provider].protocol, name, turns) as wire:
+        url = f"http://127.0.0.1:{wire.server_port}{CASES[provider].base}"
+        board.ok("PUT", f"/providers/{provider}", {"url": url, "key": "saved-key"})
+        board.set(model=f"{provider}:{name}")
+        yield wire
+
+
+@pytest.mark.parametrize("provider", CASES)
+def test_a_task_lands_over_the_providers_protocol(board, provider):
+    with connected(board, provider, TASK) as wire:
+        task = board.settle(board.add())
+    case, usage = CASES[provider], task["usage"]
+
+    assert task["outcome"] == "landed", task["reason"]
+    assert all(case.path in path and "saved-key" in headers[case.key_header] for path, headers, _ in wire.requests)
+    assert "result-42" in wire.requests[4][2] and "no file absent" in wire.requests[4][2]
+    assert "You carry out one coding task" in wire.requests[4][2]
+    assert (usage["inputTokens"], usage["cacheReadTokens"], usage["outputTokens"]) == (6000, 3600, 300)
+    assert usage["cost"] > 0 if case.is_priced else usage["cost"] is None
+    assert [each["text"] for each in board.ok("GET", "/tasks/FN-1/logs") if each["kind"] == "text"] == ["On it."] * 6
+
+
+def test_anthropic_is_asked_to_cache_and_given_room_to_write_a_whole_file(board):
+    with connected(board, "anthropic", TASK) as wire:
+        board.settle(board.add())
+    earlier, later = (json.loads(body) for _, _, body in wire.requests[3:5])
+
+    assert "cache_control" in later["system"][-1] and "cache_control" in later["tools"][-1] and "cache_control" in later
+    assert (later["system"], later["tools"]) == (earlier["system"], earlier["tools"])
+    assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
+    assert later["max_tokens"] >= 16_000
+
+
+def test_geminis_thought_signature_survives_a_stored_conversation(board):
+    with connected(board, "google", [*TASK[:2], ("ask_user", {"question": "Sure?"}), *TASK[3:]]) as wire:
+        board.settle(board.add())
+        board.do("FN-1", "comments", text="Yes")
+        board.settle()
+
+    assert "c2lnbmVk" in wire.requests[3][2]
+
+
+@pytest.mark.parametrize(
+    ("provider", "status", "error", "card"),
+    [
+        ("anthropic", 529, {"type": "overloaded_error", "message": "Overloaded"}, "queued"),
+        ("anthropic", 401, {"type": "authentication_error", "message": "invalid x-api-key"}, "waiting"),
+        ("anthropic", 400, {"type": "invalid_request_error", "message": "Your credit balance is too low"}, "waiting"),
+        ("google", 429, {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "Too many requests"}, "queued"),
+        ("google", 403, {"code": 403, "status": "PERMISSION_DENIED", "message": "Key is not allowed"}, "waiting"),
+        ("openai", 400, {"type": "invalid_request_error", "message": "Unsupported parameter"}, "failed"),
+    ],
+)
+def test_each_providers_errors_reach_the_card_in_its_own_words(board, provider, status, error, card):
+    with connected(board, provider, [(status, {"error": error})]) as wire:
+        board.add()
+        board.step()
+    task = board.task("FN-1")
+
+    assert (task["status"], len(wire.requests)) == (card, 1) and error["message"] in task["reason"]
+
+
+def test_a_key_is_never_sent_to_an_address_that_it_was_not_given_for(database, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "from-the-environment")
+    openai, local = providers.PROVIDERS["openai"], providers.PROVIDERS["openai-compatible"]
+    assert providers.endpoint("openai:gpt").key == "from-the-environment"
+
+    providers.save(local, url="http://localhost:8080/v1")
+    assert providers.endpoint("openai-compatible:x").key is None
+
+    providers.save(openai, key="saved")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost:8081/v1")
+    assert (providers.connection(openai).url, providers.connection(openai).key) == (openai.usual_url, "saved")
+    assert providers.connection(openai, url="http://localhost:8082/v1").key is None
+    providers.save(openai, url="http://localhost:8082/v1")
+    assert providers.connection(openai).key is None

@@ -1,0 +1,69 @@
+import http.client
+import json
+import os
+import signal
+import subprocess
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from fusion.sandbox import bubblewrap
+from tests.support import until
+from tests.support.api import Api
+
+
+class Server(Api):
+    def __init__(self, folder, repo, model, token):
+        self.folder, self.repo, self.model, self.token = folder, repo, model, token
+        self.process, self.port, self.command = None, 0, ["fusion", "serve"]
+
+    def start(self, *options, **settings):
+        """With no options it serves the repository."""
+        self.launch(*self.command, *(options or ("--repo", str(self.repo.path))))
+        if settings:
+            self.set(**settings, **({"allowUnsandboxed": True} if bubblewrap.problem() else {}))
+        return self
+
+    def launch(self, *command):
+        with (self.folder / "server.log").open("a") as log:
+            self.process = subprocess.Popen(
+                [*command, "--port", str(self.port)],
+                cwd=self.folder,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                start_new_session=True,
+            )
+        announced = self.process.stdout.readline()
+        assert announced, self.log
+        self.link = announced.split()[-1]
+        self.port = urlsplit(self.link).port
+        self.url = f"http://127.0.0.1:{self.port}"
+        until(lambda: self.call("GET", "/api/health")[0] == 200)
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+    def kill(self):
+        if self.process:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+            self.process.stdout.close()
+            self.process = None
+
+    def call(self, method, path, body=None, headers=None):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        try:
+            sent = {"Authorization": f"Bearer {self.token}"} if headers is None else headers
+            connection.request(method, path, None if body is None else json.dumps(body), sent)
+            response = connection.getresponse()
+            text = response.read().decode()
+            return response.status, json.loads(text) if "json" in response.getheader("Content-Type", "") else text
+        finally:
+            connection.close()
+
+    def cli(self, *words, **options):
+        return subprocess.run(
+            ["fusion", *words], cwd=self.repo.path, capture_output=True, text=True, timeout=60, **options
+        )
