@@ -149,7 +149,8 @@ class Engine:
         claimed: list[Job] = []
         for kind in self._kinds.values():
             # `+ 0` and COALESCE keep the planner on the index that is in rank order.
-            due = Job.select().where(Job.kind == kind.name, fn.COALESCE(Job.attempt, "") == "", Job.run_at + 0 <= now)
+            free = Job.select().where(Job.kind == kind.name, Job.blocked == False)
+            due = free.where(fn.COALESCE(Job.attempt, "") == "", Job.run_at + 0 <= now)
             while sum(job.kind == kind.name for job in (*busy, *claimed)) < kind.most_at_once:
                 taken = [job.subject for job in (*busy, *claimed)]
                 if not (job := kind.admit(due.where(Job.subject.not_in(taken)).order_by(Job.rank), now)):

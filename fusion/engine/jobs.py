@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from peewee import AutoField, BigIntegerField, CharField, DoubleField, IntegerField, TextField
+from peewee import AutoField, BigIntegerField, BooleanField, CharField, DoubleField, IntegerField, TextField
 
 from fusion.stop import Stop, Stopped
 from fusion.store.changes import Change, announce
@@ -17,6 +17,7 @@ class Job(Row):
     subject = CharField(index=True)  # Two jobs with one subject never run at the same time.
     project_id = IntegerField(null=True)
     lane = CharField(default="")  # What it needs before it can start. Only its kind knows the meaning.
+    blocked = BooleanField(default=False)  # It waits for other work, and the engine need not look at it.
     rank = BigIntegerField(default=0)  # Lowest first.
     run_at = DoubleField(default=0, index=True)
     attempt = CharField(null=True, index=True)
@@ -25,7 +26,7 @@ class Job(Row):
     activity = TextField(default="")
 
     class Meta:
-        indexes = ((("kind", "project_id", "lane", "rank"), False),)
+        indexes = ((("kind", "blocked", "project_id", "lane", "rank"), False),)
 
 
 def enqueue(kind: str, subject: str, project_id: int | None, *, lane: str = "", rank: int = 0, at: float = 0) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import tomllib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ def suggest(files: CommitFiles) -> Commands:
 def _python(files: CommitFiles) -> Commands | None:
     if not any(re.search(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$", name) for name in files.names):
         return None
-    if "uv.lock" in files.names:
+    if "uv.lock" in files.names and shutil.which("uv"):
         return Commands("uv run --no-sync pytest", "uv sync --frozen")
     project: dict[str, Any] = tomllib.loads(_text(files, "pyproject.toml"))
     wanted = [f"-r {name}" for name in files.names if re.fullmatch(r"requirements([-_/](dev|tests?))?\.txt", name)]

@@ -116,7 +116,7 @@ def listing(
 def _matching(project: Project, query: str, *, by_number: bool = False) -> "ModelSelect[Task]":
     """`by_number` hides the project from the planner, which would otherwise sort all of its tasks for one page."""
     owner = Task.project + 0 if by_number else Task.project
-    return Task.select().where(owner == project.id, Task.deleted == False, *search.matching(query))  # noqa: E712
+    return Task.select().where(owner == project.id, Task.deleted == False, *search.matching(query))
 
 
 def _progress(task: Task) -> Progress | None:

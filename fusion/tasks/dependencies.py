@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from peewee import ModelSelect
+from peewee import fn
 
+from fusion.engine.jobs import Job
 from fusion.errors import BadInput, NotFound
 from fusion.tasks.models import Dependency, Task, find
 
@@ -34,8 +35,13 @@ def of(task_ids: Iterable[str]) -> defaultdict[str, list[Task]]:
     return found
 
 
-def unmet() -> "ModelSelect[Dependency]":
-    return Dependency.select(Dependency.task).join(Task, on=Dependency.needs).where(Task.outcome.is_null())
+def block_jobs(task: Task, *, of_dependents: bool = False) -> None:
+    """Mark this task's job, or those of the tasks that need it, by whether any of their dependencies is unmet."""
+    unmet = Dependency.select().join(Task, on=Dependency.needs).where(Task.outcome.is_null())
+    dependents = Dependency.select(Dependency.task).where(Dependency.needs == task)
+    whose = Job.subject.in_(dependents) if of_dependents else Job.subject == task.id
+    is_blocked = fn.EXISTS(unmet.where(Dependency.task == Job.subject))
+    Job.update(blocked=is_blocked).where(whose, Job.lane != "").execute()
 
 
 def waiting_on(task: Task) -> list[str]:

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import cast
 
-from peewee import ModelSelect, fn
+from peewee import ModelSelect
 
 from fusion.engine.jobs import Job
 from fusion.errors import BadInput
 from fusion.harness import backoff, providers
 from fusion.store import projects, settings
 from fusion.store.projects import Project
-from fusion.tasks import dependencies, scopes, transition
-from fusion.tasks.models import Dependency, Task
+from fusion.tasks import scopes, transition
+from fusion.tasks.models import Task
 from fusion.text import listed
 from fusion.workflow.kinds import Lane
 from fusion.workflow.outcomes import Ask
@@ -24,12 +24,11 @@ from fusion.workflow.outcomes import Ask
 
 def admit(due: "ModelSelect[Job]", now: float) -> Job | None:
     """The engine's next node job, if any may start."""
-    blocked = fn.EXISTS(dependencies.unmet().where(Dependency.task == Job.subject))
     for project in projects.every():
         gate = Gate(project, now)
         queued = due.where(Job.project_id == project.id)
-        lanes = [lane for lane in _lanes_in_use(project) if not gate.lane_obstacle(lane)]
-        firsts = [job for lane in lanes if (job := gate.first(queued.where(Job.lane == lane, ~blocked), lane))]
+        lanes = [lane for lane in _lanes_in_use(queued) if not gate.lane_obstacle(lane)]
+        firsts = [job for lane in lanes if (job := gate.first(queued.where(Job.lane == lane), lane))]
         if job := min(firsts, key=lambda job: job.rank, default=None):
             transition.start(Task.get_by_id(job.subject))
             return job
@@ -88,7 +87,7 @@ class Gate:
 
     @cached_property
     def _turn_holders(self) -> list[Task]:
-        return list(Task.select(Task.id, Task.scope).where(Task.project == self.project, Task.has_turn == True))  # noqa: E712
+        return list(Task.select(Task.id, Task.scope).where(Task.project == self.project, Task.has_turn == True))
 
     def _turn_obstacle(self, task: Task) -> str | None:
         """A task that has the turn is never made to wait for one, so no two can wait for each other."""
@@ -98,9 +97,8 @@ class Gate:
         return None
 
 
-def _lanes_in_use(project: Project) -> list[Lane]:
-    ours = Job.select(Job.lane).where(Job.kind == transition.NODE_JOB, Job.project_id == project.id)
-    return [Lane(job.lane) for job in ours.distinct()]
+def _lanes_in_use(queued: "ModelSelect[Job]") -> list[Lane]:
+    return [Lane(job.lane) for job in queued.select(Job.lane).order_by().distinct()]
 
 
 def _describe(task: Task) -> str:

@@ -13,6 +13,7 @@ from fusion.engine.jobs import Job
 from fusion.errors import WrongState
 from fusion.store import events
 from fusion.store.changes import Change, announce
+from fusion.tasks import dependencies
 from fusion.tasks.models import Ending, Priority, Task
 from fusion.workflow import walker
 from fusion.workflow.graph import END, Role
@@ -104,6 +105,7 @@ def edited(task: Task, text: str) -> None:
     job = Job.get_or_none(Job.subject == task.id, Job.kind == NODE_JOB)
     _store(task, active=bool(job and job.attempt))
     Job.update(rank=_rank(task)).where(Job.subject == task.id).execute()
+    dependencies.block_jobs(task)
     events.record("task:edited", text, task.project_id, task.id)
 
 
@@ -111,7 +113,10 @@ def _point(task: Task, node: str) -> None:
     task.cursor, task.visit = node, task.visit + 1
     task.ask, task.reason, task.retry_at = None, "", None
     ending = Ending.LANDED if task.commit else Ending.CLOSED
-    task.outcome = ending if task.node.kind == END else None
+    if (outcome := ending if task.node.kind == END else None) != task.outcome:
+        task.outcome = outcome
+        task.save()
+        dependencies.block_jobs(task, of_dependents=True)
     task.paused &= not task.outcome
 
 
@@ -128,6 +133,7 @@ def _commit(
     if runs:
         lane = KINDS[task.node.kind].lane
         jobs.enqueue(NODE_JOB, task.id, task.project_id, lane=lane, rank=_rank(task), at=at or 0)
+        dependencies.block_jobs(task)
     elif put_away and (task.head or had_job):
         jobs.enqueue(TIDY_JOB, task.id, task.project_id)
     if kind:

@@ -65,7 +65,7 @@ def test_an_ambiguous_target_is_asked_for(repo):
     [
         ({"tests/test_a.py": "", "requirements.txt": ""}, ".venv/bin/python -m pytest", "-r requirements.txt"),
         ({"a_test.py": "", "pyproject.toml": "[project.optional-dependencies]\ntest = []"}, "pytest", "-e '.[test]'"),
-        ({"test_a.py": "", "uv.lock": ""}, "uv run", "uv sync"),
+        ({"test_a.py": "", "pyproject.toml": "[dependency-groups]\ntests = []"}, "pytest", "--group tests"),
         ({"package.json": '\ufeff{"scripts": {"test": "jest"}}\r\n', "package-lock.json": ""}, "npm test", "npm ci"),
         ({"package.json": '{"scripts": {"test": "jest"}}', "pnpm-lock.yaml": ""}, "pnpm test", "pnpm install"),
         ({"Cargo.toml": ""}, "cargo test", "cargo fetch"),

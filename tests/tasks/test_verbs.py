@@ -75,3 +75,13 @@ def test_a_removed_project_comes_back_with_its_tasks(board, repo):
 
     board.ok("POST", "/projects", {"path": str(repo.path)})
     assert [task["status"] for task in board.ok("GET", "/tasks")] == ["paused"]
+
+
+def test_a_task_follows_its_dependencies_as_they_are_reopened_or_edited_away(board):
+    board.add(column="done")
+    board.add(writes("a"), dependencies=["FN-1"])
+    board.do("FN-1", "move", column="todo")
+    assert "FN-1" in board.settle("FN-2")["reason"]
+
+    board.ok("PATCH", "/tasks/FN-2", {"dependencies": []})
+    assert board.settle("FN-2")["outcome"] == "landed"

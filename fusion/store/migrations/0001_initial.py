@@ -171,6 +171,7 @@ def up(migrator: object, db: Database) -> None:
         subject = CharField(index=True)
         project_id = IntegerField(null=True)
         lane = CharField(default="")
+        blocked = BooleanField(default=False)
         rank = BigIntegerField(default=0)
         run_at = DoubleField(index=True, default=0)
         attempt = CharField(index=True, null=True)
@@ -181,7 +182,7 @@ def up(migrator: object, db: Database) -> None:
         class Meta:
             database = db
             table_name = "job"
-            indexes = ((("kind", "project_id", "lane", "rank"), False),)
+            indexes = ((("kind", "blocked", "project_id", "lane", "rank"), False),)
 
     db.create_tables([Job])
 
