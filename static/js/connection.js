@@ -15,5 +15,8 @@ document.addEventListener("htmx:error", ({ detail }) => detail.error instanceof 
 document.addEventListener("htmx:ws:after:connection", () => show(false));
 document.addEventListener("htmx:after:request", () => show(false));
 
+// Deferred, htmx may start before its socket extension has arrived. This module runs after both.
+htmx.process(document.body);
+
 // A page that Back restores from memory has had its socket closed for good.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -4,8 +4,8 @@ import itertools
 import time
 
 from tests.bench.figures import Row, memory, timed
-from tests.support import until
-from tests.support.model import writes
+from tests.support import processes_in, until
+from tests.support.model import runs, writes
 
 _numbers = itertools.count()
 
@@ -31,5 +31,12 @@ def measure(server):
     yield Row("One-line task, created to landed", rounds(1, 9), "s", 0.7)
     yield Row("Ten such tasks", rounds(10, 5), "s", 4)
     yield Row("Memory once a model is loaded", memory(server), "MB", 200)
+    yield Row("Pause, until the agent's command has ended", [pause(server) for _ in range(5)], "ms", 1000)
     server.repo.commit({f"src/{n % 100}/module{n}.py": f"VALUE = {n}\n" * 40 for n in range(5000)})
     yield Row("One-line task in a repository of 5,000 files", rounds(1, 5), "s")
+
+
+def pause(server):
+    task_id = server.add(runs("trap '' TERM; sleep 60"))
+    until(lambda: processes_in(server.folder))
+    return timed(lambda _: server.do(task_id, "pause") and until(lambda: not processes_in(server.folder)), 1)[0]

@@ -157,3 +157,12 @@ def test_settings_show_their_sources_and_stay_live(server, open_page):
     assert server.ok("GET", "/settings")["requirePlanApproval"] is True
     page.get_by_label("Reset Test command").click()
     expect(page.locator("#testCommand")).to_have_value("")
+
+
+def test_a_page_is_live_even_if_its_scripts_arrive_slowly(server, open_page):
+    page = open_page(server.start(enginePaused=True))
+    page.route("**/hx-ws.min.js*", lambda route: page.wait_for_timeout(300) or route.continue_())
+    page.goto("/")
+    server.add()
+
+    expect(card(page, "FN-1")).to_be_visible()
