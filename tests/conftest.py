@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from fusion.sandbox import bubblewrap
+from fusion.sandbox import choice
 from fusion.store.database import db, open_database
 from tests.support import TOKEN, environment, missing
 from tests.support.board import Board
@@ -35,7 +35,7 @@ def database():
 
 @pytest.fixture
 def sandbox():
-    if problem := bubblewrap.problem():
+    if problem := choice.in_force().problem:
         missing(problem)
 
 

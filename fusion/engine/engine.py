@@ -15,6 +15,7 @@ from fusion.engine import presence
 from fusion.engine.jobs import Attempt, Job
 from fusion.errors import FusionError
 from fusion.stop import Stopped
+from fusion.store import events
 from fusion.store.changes import Change, listening
 from fusion.store.database import db, transaction
 
@@ -28,7 +29,7 @@ Conclusion = Callable[[], None]
 
 
 def in_order(due: "ModelSelect[Job]", now: float) -> Job | None:
-    return due.get_or_none()
+    return due.order_by(Job.run_at).get_or_none()
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Engine:
 
     def tick(self, now: float) -> float:
         """Do all that is due at `now`, and return the time to look again."""
-        with transaction():
+        with transaction(), events.acting(actor="engine"):
             self._supervise(now)
             self._requeue_expired(now)
             for job in self._claim_due(now):
@@ -148,12 +149,12 @@ class Engine:
         busy = [each.attempt.job for each in list(self._running.values())]
         claimed: list[Job] = []
         for kind in self._kinds.values():
-            # `+ 0` and COALESCE keep the planner on the index that is in rank order.
+            # COALESCE keeps the planner off the index of attempts, where nearly every job has none.
             free = Job.select().where(Job.kind == kind.name, Job.blocked == False)
-            due = free.where(fn.COALESCE(Job.attempt, "") == "", Job.run_at + 0 <= now)
+            due = free.where(fn.COALESCE(Job.attempt, "") == "", Job.run_at <= now)
             while sum(job.kind == kind.name for job in (*busy, *claimed)) < kind.most_at_once:
                 taken = [job.subject for job in (*busy, *claimed)]
-                if not (job := kind.admit(due.where(Job.subject.not_in(taken)).order_by(Job.rank), now)):
+                if not (job := kind.admit(due.where(Job.subject.not_in(taken)), now)):
                     break
                 job.attempt, job.lease_until = uuid.uuid4().hex, now + LEASE
                 job.save()
@@ -164,22 +165,27 @@ class Engine:
         thread = threading.Thread(target=self._work, args=(kind, attempt), name=attempt.job.subject, daemon=True)
         self._running[attempt.job.subject] = _Running(attempt, thread)
         thread.start()
-        attempt.announce_progress()
 
     def _work(self, kind: JobKind, attempt: Attempt) -> None:
+        job = attempt.job
+        origin = {"run": job.attempt, "phase": job.phase or job.kind, "project_id": job.project_id}
         try:
-            try:
-                self._end(attempt, kind.run(attempt))
-            except Stopped:
-                self._end(attempt, None, requeue=True)
-            except Exception as error:
-                self._end(attempt, partial(kind.fail, attempt.job, _sentence(attempt.job, error)))
+            with events.acting(actor="engine", subject=job.subject, **origin):
+                self._run(kind, attempt)
         except Exception:
             log.exception("The end of %s could not be stored. Its lease will expire.", attempt.job.subject)
             self._running.pop(attempt.job.subject, None)
         finally:
             db.close()
             self._wake.set()
+
+    def _run(self, kind: JobKind, attempt: Attempt) -> None:
+        try:
+            self._end(attempt, kind.run(attempt))
+        except Stopped:
+            self._end(attempt, None, requeue=True)
+        except Exception as error:
+            self._end(attempt, partial(kind.fail, attempt.job, _sentence(attempt.job, error)))
 
     def _end(self, attempt: Attempt, conclusion: Conclusion | None, *, requeue: bool = False) -> None:
         with transaction():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from peewee import AutoField, BigIntegerField, BooleanField, CharField, DoubleField, IntegerField, TextField
+from peewee import AutoField, BigIntegerField, BooleanField, CharField, DoubleField, IntegerField, TextField, fn
 
 from fusion.stop import Stop, Stopped
 from fusion.store.changes import Change, announce
@@ -16,9 +16,10 @@ class Job(Row):
     kind = CharField()
     subject = CharField(index=True)  # Two jobs with one subject never run at the same time.
     project_id = IntegerField(null=True)
+    phase = CharField(default="")  # For the audit trail, if its kind says too little.
     lane = CharField(default="")  # What it needs before it can start. Only its kind knows the meaning.
     blocked = BooleanField(default=False)  # It waits for other work, and the engine need not look at it.
-    rank = BigIntegerField(default=0)  # Lowest first.
+    rank = BigIntegerField(default=0)  # For a kind that orders its own jobs.
     run_at = DoubleField(default=0, index=True)
     attempt = CharField(null=True, index=True)
     lease_until = DoubleField(null=True)
@@ -26,12 +27,30 @@ class Job(Row):
     activity = TextField(default="")
 
     class Meta:
-        indexes = ((("kind", "blocked", "project_id", "lane", "rank"), False),)
+        indexes = (
+            (("kind", "blocked", "project_id", "lane", "rank"), False),
+            (("kind", "blocked", "run_at"), False),
+        )
 
 
-def enqueue(kind: str, subject: str, project_id: int | None, *, lane: str = "", rank: int = 0, at: float = 0) -> None:
-    Job.insert(kind=kind, subject=subject, project_id=project_id, lane=lane, rank=rank, run_at=at).execute()
-    announce(Change(project_id, subject))
+def enqueue(kind: str, subject: str, project_id: int | None, *, at: float = 0, **placing: str | int) -> None:
+    """`placing` may give its phase, lane and rank."""
+    Job.insert(kind=kind, subject=subject, project_id=project_id, run_at=at, **placing).execute()
+    announce(Change(unseen=True))
+
+
+def ensure(kind: str, subject: str, project_id: int | None, *, at: float = 0) -> None:
+    """Enqueue, unless the subject has a job of this kind that has not started. That one is then due by `at`."""
+    waiting = Job.get_or_none(Job.subject == subject, Job.kind.concat("") == kind, fn.COALESCE(Job.attempt, "") == "")
+    if not waiting or waiting.run_at > at:
+        if waiting:
+            waiting.delete_instance()
+        enqueue(kind, subject, project_id, at=at)
+
+
+def hasten(kind: str) -> None:
+    Job.update(run_at=0).where(Job.kind == kind, Job.blocked == False, Job.run_at > 0).execute()
+    announce(Change(unseen=True))
 
 
 def cancel(subject: str) -> bool:

@@ -14,16 +14,16 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart, Us
 
 from fusion.engine.jobs import Attempt
 from fusion.errors import BadInput, FusionError
-from fusion.harness import backoff, client, prompts
+from fusion.harness import backoff, client, prompts, providers
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.conversations import Conversation
 from fusion.harness.failures import ContextFull, NoResult, OutOfTurns, Postponed, ProviderTrouble
 from fusion.harness.history import History
-from fusion.harness.providers import Endpoint
 from fusion.harness.tools import A, Arguments, Tool
 from fusion.harness.transcript import ModelCall, Said, Transcript
 from fusion.inputs import explain
 from fusion.store.database import transaction
+from fusion.store.settings import Settings
 from fusion.text import one_line
 
 MOST_MISSES = 3
@@ -31,8 +31,9 @@ MOST_OUTAGES = 12
 
 
 class Agent(Generic[A]):
-    def __init__(self, attempt: Attempt, endpoint: Endpoint, brief: Brief[A]) -> None:
-        self.attempt, self.endpoint, self.brief = attempt, endpoint, brief
+    def __init__(self, attempt: Attempt, settings: Settings, brief: Brief[A]) -> None:
+        self.attempt, self.settings, self.brief = attempt, settings, brief
+        self.endpoint = providers.endpoint(settings.model)
         self.transcript = Transcript(attempt, brief.role)
         self.tools: dict[str, Tool[Any]] = {tool.name: tool for tool in (*brief.tools, brief.finish)}
         named = {"subject": attempt.job.subject, "key": brief.key}
@@ -85,8 +86,8 @@ class Agent(Generic[A]):
     def _check_budgets(self) -> None:
         if self.state.misses >= MOST_MISSES:
             raise NoResult(f"The {self.brief.role} gave no valid {self.brief.finish.name} in {MOST_MISSES} tries.")
-        if self.state.calls >= self.brief.max_turns:
-            raise OutOfTurns(f"The {self.brief.role} used all {self.brief.max_turns} of its turns (maxTurns).")
+        if self.state.calls >= self.settings.max_turns:
+            raise OutOfTurns(f"The {self.brief.role} used all {self.settings.max_turns} of its turns (maxTurns).")
 
     def _listen(self) -> None:
         for number, text in self.brief.inbox(self.state.heard):

@@ -23,7 +23,8 @@ class Brief(Generic[A]):
     tools: Sequence[Tool[Any]]
     finish: Tool[A]
     inbox: Inbox
-    max_turns: int
+    spending_since: float
+    """The subject's own budget counts the calls made from this time on."""
     after_change: Callable[[str], None] = lambda action: None
 
 

@@ -31,6 +31,16 @@ class OutOfTurns(FusionError):
     code = "OUT_OF_TURNS"
 
 
+class GoingInCircles(FusionError):
+    code = "GOING_IN_CIRCLES"
+
+
+class OverBudget(FusionError):
+    """The subject's own budget is spent. A budget that is shared with others postpones instead."""
+
+    code = "OVER_BUDGET"
+
+
 class Postponed(Exception):
     """The conversation is stored, and can go on at this time."""
 

@@ -5,11 +5,12 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from fusion.harness import prompts, providers
+from fusion.harness import prompts
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.tools import A, Arguments, Tool
 from fusion.pipeline.run import Run
 from fusion.repo.git import Git
+from fusion.store import events
 from fusion.tasks import authoring, plans
 from fusion.text import clipped
 from fusion.workflow.outcomes import Ask, Hold
@@ -47,10 +48,11 @@ def converse(
         tools=tools,
         finish=finish,
         inbox=partial(authoring.comments_after, task.id),
-        max_turns=run.settings.max_turns,
+        spending_since=task.spending_since,
         after_change=after_change,
     )
-    return Agent(run.attempt, providers.endpoint(run.settings.model), brief).run()
+    with events.acting(actor=role):
+        return Agent(run.attempt, run.settings, brief).run()
 
 
 def accept(result: Arguments) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from fusion.engine.engine import Conclusion, JobKind
 from fusion.engine.jobs import Attempt, Job
 from fusion.harness import prompts
-from fusion.harness.failures import OutOfTurns, Postponed, ProviderRefused
+from fusion.harness.failures import GoingInCircles, OutOfTurns, OverBudget, Postponed, ProviderRefused
 from fusion.pipeline import execution, landing, planning, reviewing, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Primitives, Visit
@@ -19,7 +19,13 @@ from fusion.workflow.outcomes import Ask, Hold
 
 LONGEST_REASON = 2000
 
-_ASKS: dict[type[Exception], Ask] = {ProviderRefused: Ask.MODEL, NoSandbox: Ask.SANDBOX, OutOfTurns: Ask.DECISION}
+_ASKS: dict[type[Exception], Ask] = {
+    ProviderRefused: Ask.MODEL,
+    NoSandbox: Ask.SANDBOX,
+    OutOfTurns: Ask.DECISION,
+    GoingInCircles: Ask.DECISION,
+    OverBudget: Ask.BUDGET,
+}
 
 
 def run_node(attempt: Attempt) -> Conclusion:

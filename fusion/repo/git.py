@@ -1,6 +1,8 @@
 """Running git so that it never starts a hook, a monitor or a prompt, and never outlives a time limit."""
 
 import os
+import re
+import shlex
 import signal
 import subprocess
 import threading
@@ -12,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from fusion.errors import FusionError
+from fusion.store import events
+from fusion.store.events import Area
 from fusion.text import clipped
 
 TIMEOUT = 600.0
@@ -20,6 +24,9 @@ TIMEOUT = 600.0
 _SAFE = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false", "maintenance.auto=false")
 _PLAIN = ("core.quotePath=false", "color.ui=never", "gc.auto=0")
 _OPTIONS = [word for option in (*_SAFE, *_PLAIN) for word in ("-c", option)]
+
+# The commands that make a commit, or change a ref or a checkout. Each goes into the audit trail.
+_WRITES = {"branch", "clean", "commit-tree", "fetch", "merge", "push", "read-tree", "reset", "update-ref", "worktree"}
 
 
 class GitError(FusionError):
@@ -76,11 +83,19 @@ class Git:
             rest, error = process.communicate(stdin)
         finally:
             watchdog.cancel()
+        if words[0] in _WRITES and words[:2] != ("worktree", "list"):
+            failed = f" (failed with {process.returncode})" if process.returncode else ""
+            command = clipped(shlex.join(["git", *map(_without_password, words)]), 1000)
+            events.audit(Area.GIT, words[0], command + failed, folder=str(self.folder))
         if cut:
             return Reply(0, start[:limit], "", cut=True)
         if process.returncode == -signal.SIGKILL:
             raise GitError(f"git {words[0]} did not finish within {timeout:.0f} s.", "GIT_TIMEOUT")
-        return Reply(process.returncode, start + rest, error.decode(errors="replace").strip())
+        return Reply(process.returncode, start + rest, _without_password(error.decode(errors="replace").strip()))
+
+
+def _without_password(text: str) -> str:
+    return re.sub(r"://[^/@\s]+@", "://", text)
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

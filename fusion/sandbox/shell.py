@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 
 from fusion.errors import BadInput, FusionError
-from fusion.sandbox import bubblewrap, process
+from fusion.sandbox import bubblewrap, choice, process
 from fusion.sandbox.policy import Policy
 from fusion.stop import Stop
 
@@ -32,7 +32,7 @@ class Shell:
 
 def require_sandbox(allow_unsandboxed: bool) -> bool:
     """Whether commands are confined. Raises if they cannot be and the user has not agreed to that."""
-    problem = bubblewrap.problem()
+    problem = choice.in_force().problem
     if problem and not allow_unsandboxed:
         raise NoSandbox(f"No sandbox works here: {problem}. Mend that and retry, or let commands run without one.")
     return not problem

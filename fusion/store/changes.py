@@ -19,6 +19,7 @@ class Change:
     project_id: int | None = None  # None: it may concern any project.
     subject: str = ""
     chatter: bool = False  # Progress within a job. Worth showing, but it cannot make other work due.
+    unseen: bool = False  # Only the engine needs to know.
 
 
 Listener = Callable[[Change], None]

@@ -1,20 +1,39 @@
-"""What happened, in order. An event commits in the same transaction as the change it tells of."""
+"""What happened, in order: the timeline and the audit trail.
+
+An event about the database commits in the same transaction as the change it tells of. One about git or a file is
+written just after the change.
+"""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any
 
-from peewee import AutoField, CharField, DoubleField, IntegerField, JSONField, TextField
+from peewee import AutoField, CharField, DoubleField, IntegerField, JSONField, ModelSelect, TextField
 
 from fusion.store.changes import Change, announce
-from fusion.store.database import Row
+from fusion.store.database import Row, transaction
+
+
+class Area(StrEnum):
+    DATABASE = "database"
+    GIT = "git"
+    FILE = "file"
 
 
 class Event(Row):
     id = AutoField()
     at = DoubleField(default=time.time)
-    project_id = IntegerField(null=True)
+    project_id = IntegerField(null=True, index=True)
     subject = CharField()
+    area = CharField()
     kind = CharField()
+    actor = CharField()  # "user", "engine", or an agent's role.
+    run = CharField(null=True, index=True)  # The attempt.
+    phase = CharField(null=True)  # The workflow's node, or the kind of job.
     data = JSONField()
     text = TextField()
 
@@ -22,17 +41,54 @@ class Event(Row):
         indexes = ((("subject", "id"), False),)
 
 
+@dataclass(frozen=True)
+class Origin:
+    actor: str = "user"
+    run: str | None = None
+    phase: str | None = None
+    project_id: int | None = None
+    subject: str = ""
+
+
+_USER = Origin()
+_origin: ContextVar[Origin] = ContextVar("origin", default=_USER)
+
+
+@contextmanager
+def acting(**origin: Any) -> Iterator[None]:
+    """Set some of the fields of Origin for the events that this thread records inside the block."""
+    token = _origin.set(replace(_origin.get(), **origin))
+    try:
+        yield
+    finally:
+        _origin.reset(token)
+
+
 def record(kind: str, text: str, project_id: int | None, subject: str = "", **data: Any) -> None:
-    Event.insert(kind=kind, text=text, project_id=project_id, subject=subject, data=data).execute()
+    _insert(Area.DATABASE, kind, text, replace(_origin.get(), project_id=project_id, subject=subject), data)
     announce(Change(project_id, subject))
 
 
+def audit(area: Area, what: str, text: str, **data: Any) -> None:
+    """A change outside the database, on behalf of whoever is acting."""
+    with transaction():
+        _insert(area, f"{area}:{what}", text.encode(errors="replace").decode(), _origin.get(), data)
+
+
 def about(subject: str, *, kind: str | None = None, after: int = 0, limit: int | None = None) -> list[Event]:
-    query = Event.select().where(Event.subject == subject, Event.id > after).order_by(Event.id).limit(limit)
+    query = _timeline(subject).where(Event.id > after).order_by(Event.id).limit(limit)
     return list(query.where(Event.kind == kind) if kind else query)
 
 
 def latest(subject: str, limit: int, before: int | None = None) -> list[Event]:
     """Newest first."""
-    query = Event.select().where(Event.subject == subject).order_by(Event.id.desc()).limit(limit)
+    query = _timeline(subject).order_by(Event.id.desc()).limit(limit)
     return list(query.where(Event.id < before) if before else query)
+
+
+def _timeline(subject: str) -> "ModelSelect[Event]":
+    return Event.select().where(Event.subject == subject, Event.area == Area.DATABASE)
+
+
+def _insert(area: Area, kind: str, text: str, origin: Origin, data: dict[str, Any]) -> None:
+    Event.insert(area=area, kind=kind, text=text, data=data, **vars(origin)).execute()

@@ -49,6 +49,8 @@ def _starts_with_slash_or_tilde(path: str) -> bool:
 
 
 Line = Annotated[str, MaxLen(10_000), Predicate(_has_no_nul)]
+Dollars = Annotated[float, Interval(ge=0, le=10**9)]
+Tokens = Annotated[int, Interval(ge=0, le=10**15)]
 Lines = Annotated[tuple[Line, ...], MaxLen(100)]
 Paths = Annotated[tuple[Annotated[Line, Predicate(_starts_with_slash_or_tilde)], ...], MaxLen(100)]
 
@@ -62,21 +64,51 @@ class Settings:
         "", "Landing", "Set-up command", "Installs dependencies in each new checkout. It may use the network."
     )
     target_branch: Line = _setting("", "Landing", "Target branch", "Where finished tasks land.", only=Source.PROJECT)
+    setup_inputs: Lines = _setting(
+        (), "Landing", "Set-up's inputs", "Globs. Set-up runs again when these change. Left empty, Fusion works it out."
+    )
+    copy_files: Lines = _setting(
+        (), "Landing", "Files to copy", "Untracked files, such as .env, that each checkout gets. Never committed."
+    )
     auto_merge: bool = _setting(True, "Landing", "Land automatically", "Land reviewed, tested work without asking.")
+    run_hooks: bool = _setting(True, "Landing", "Run commit hooks", "The repository's own, inside the sandbox.")
+    strict_scope: bool = _setting(
+        False, "Landing", "Strict file scope", "A change outside the plan's scope is sent back, and not only flagged."
+    )
+    push_after_landing: bool = _setting(
+        False, "Landing", "Push after landing", "To the target's upstream branch, or else to origin."
+    )
     command_timeout: Annotated[int, Interval(ge=1, le=14_400)] = _setting(
         1800, "Landing", "Time limit, seconds", "For each run of the test or set-up command."
     )
     model: Line = _setting(
         "", "Agents", "Model", "Written provider:name. It plans, builds and reviews.", variable="FUSION_MODEL"
     )
+    fallback_model: Line = _setting("", "Agents", "Fallback model", "Used while the model is busy, down or refused.")
     max_concurrent: Annotated[int, Interval(ge=1, le=100)] = _setting(
         4, "Agents", "Tasks at once", "How many of a project's tasks may work at the same time."
     )
     max_turns: Annotated[int, Interval(ge=1, le=10_000)] = _setting(
         200, "Agents", "Turn limit", "Model calls an agent may make in one pass before the card waits for you."
     )
+    silence_timeout: Annotated[int, Interval(ge=1, le=3600)] = _setting(
+        300, "Agents", "Silence limit, seconds", "A model that sends nothing for this long is asked again."
+    )
     require_plan_approval: bool = _setting(False, "Agents", "Approve plans", "Each plan waits for you before work.")
     engine_paused: bool = _setting(False, "Agents", "Pause the engine", "Running steps finish and no new one starts.")
+    global_pause: bool = _setting(
+        False, "Agents", "Pause everything", "Stops every project's agents now. Work is kept.", only=Source.GLOBAL
+    )
+    task_budget_dollars: Dollars = _setting(10.0, "Budgets", "Dollars a task", "Then its card waits for you.")
+    task_budget_tokens: Tokens = _setting(20_000_000, "Budgets", "Tokens a task", "In and out, cached ones included.")
+    daily_budget_dollars: Dollars = _setting(50.0, "Budgets", "Dollars a day", "For one project, until midnight.")
+    daily_budget_tokens: Tokens = _setting(150_000_000, "Budgets", "Tokens a day", "For one project, until midnight.")
+    overall_budget_dollars: Dollars = _setting(
+        500.0, "Budgets", "Dollars a month", "For all projects together, in a calendar month.", only=Source.GLOBAL
+    )
+    overall_budget_tokens: Tokens = _setting(
+        1_500_000_000, "Budgets", "Tokens a month", "For all projects together.", only=Source.GLOBAL
+    )
     allow_network: bool = _setting(
         False, "Sandbox", "Allow the network", "For agents' commands and for tests.", only=Source.PROJECT
     )
@@ -92,6 +124,15 @@ class Settings:
         "Run without a sandbox",
         "Only where no sandbox works. Agents' commands can then do all that you can.",
         only=Source.GLOBAL,
+    )
+    archive_after_hours: Annotated[int, Interval(ge=0, le=100_000)] = _setting(
+        48, "Housekeeping", "Archive after, hours", "How long a card stays in Done. 0 means for ever."
+    )
+    min_free_disk_mb: Annotated[int, Interval(ge=0, le=10**9)] = _setting(
+        500, "Housekeeping", "Free disk, MB", "With less, no task gets a new worktree.", only=Source.GLOBAL
+    )
+    backups_kept: Annotated[int, Interval(ge=0, le=1000)] = _setting(
+        7, "Housekeeping", "Daily backups kept", "0 turns the daily backup off.", only=Source.GLOBAL
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from fusion.engine import jobs
 from fusion.errors import BadInput
 from fusion.harness import providers
 from fusion.repo import discovery
@@ -23,6 +24,9 @@ _FREED_BY = {
     "allowNetwork": Ask.NETWORK,
     "allowUnsandboxed": Ask.SANDBOX,
     "model": Ask.MODEL,
+    "fallbackModel": Ask.MODEL,
+    "taskBudgetDollars": Ask.BUDGET,
+    "taskBudgetTokens": Ask.BUDGET,
     "setupCommand": Ask.SETUP,
 }
 
@@ -57,8 +61,8 @@ def remove_project(project: Project) -> None:
 def change_settings(project: Project | None, given: Mapping[str, object]) -> None:
     """All of the changes, or none."""
     values = settings.parse(given)
-    if values.get("model"):
-        providers.split(values["model"])
+    for model in filter(None, map(values.get, ("model", "fallbackModel"))):
+        providers.split(model)
     if project and values.get("targetBranch") is not None:
         discovery.require_branch(Git(Path(project.path)), values["targetBranch"])
     with transaction():
@@ -83,6 +87,7 @@ def save_provider(provider: providers.Provider, *, url: str = "", key: str = "")
 
 
 def _look_again(asks: Iterable[Ask], project: Project | None) -> None:
+    jobs.hasten(transition.NODE_JOB)  # Any that was postponed for a provider or a budget may no longer have to wait.
     waiting = Task.select().where(Task.ask.in_(list(asks)), ~Task.deleted, ~Task.archived)
     for task in list(waiting.where(Task.project == project) if project else waiting):
         transition.release(task, "A setting that it waited for has changed.")

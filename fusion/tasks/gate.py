@@ -3,7 +3,6 @@
 The engine admits jobs by these rules and the card's reason is read from them, so the two cannot disagree.
 """
 
-import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import cast
@@ -11,8 +10,7 @@ from typing import cast
 from peewee import ModelSelect
 
 from fusion.engine.jobs import Job
-from fusion.errors import BadInput
-from fusion.harness import backoff, providers
+from fusion.harness import availability
 from fusion.store import projects, settings
 from fusion.store.projects import Project
 from fusion.tasks import scopes, transition
@@ -26,7 +24,7 @@ def admit(due: "ModelSelect[Job]", now: float) -> Job | None:
     """The engine's next node job, if any may start."""
     for project in projects.every():
         gate = Gate(project, now)
-        queued = due.where(Job.project_id == project.id)
+        queued = due.where(Job.project_id == project.id).order_by(Job.rank)
         lanes = [lane for lane in _lanes_in_use(queued) if not gate.lane_obstacle(lane)]
         firsts = [job for lane in lanes if (job := gate.first(queued.where(Job.lane == lane), lane))]
         if job := min(firsts, key=lambda job: job.rank, default=None):
@@ -69,13 +67,7 @@ class Gate:
 
     @cached_property
     def model_obstacle(self) -> str | None:
-        try:
-            endpoint = providers.endpoint(self.settings.model)
-        except BadInput as missing:
-            return str(missing)
-        if wait := backoff.current(endpoint.provider.id, self.now):
-            return f"{wait.cause} Trying again at {time.strftime('%H:%M:%S', time.localtime(wait.until))}."
-        return None
+        return availability.obstacle(self.project.id, self.settings, self.now)
 
     def first(self, queued: "ModelSelect[Job]", lane: Lane) -> Job | None:
         if lane is not Lane.WORK or not self._turn_holders:

@@ -80,6 +80,7 @@ class Task(Row):
     # Its work. Long values come last, where SQLite need not read past them.
     head = CharField(null=True)
     candidate = CharField(null=True)  # The commit that a landing last tried to move the target to.
+    spending_since = DoubleField(default=0)
     step = IntegerField(default=0)
     scope = JSONField(default=list)
     spent = JSONField(default=dict)

@@ -1,5 +1,6 @@
 """Verbs that change where a task stands. Each checks that it may, and asks `transition` to do it."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -60,6 +61,8 @@ def unpause(task_id: str) -> Task:
 def retry(task_id: str, message: str = "") -> Task:
     with _unfinished(task_id) as task:
         authoring.note(task, message)
+        if task.ask == Ask.BUDGET:
+            task.spending_since = time.time()
         transition.enter(task, task.retry_at or task.cursor, "task:retried", "Tried again.")
     return task
 

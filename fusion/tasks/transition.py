@@ -31,6 +31,7 @@ def start(task: Task) -> None:
     """Its job has been claimed."""
     task.has_turn |= KINDS[task.node.kind].lane is Lane.WORK
     _store(task, active=True)
+    announce(Change(task.project_id, task.id, chatter=True))
 
 
 def advance(task: Task, outcome: Outcome) -> None:
@@ -132,7 +133,7 @@ def _commit(
     had_job = jobs.cancel(task.id)
     if runs:
         lane = KINDS[task.node.kind].lane
-        jobs.enqueue(NODE_JOB, task.id, task.project_id, lane=lane, rank=_rank(task), at=at or 0)
+        jobs.enqueue(NODE_JOB, task.id, task.project_id, phase=task.cursor, lane=lane, rank=_rank(task), at=at or 0)
         dependencies.block_jobs(task)
     elif put_away and (task.head or had_job):
         jobs.enqueue(TIDY_JOB, task.id, task.project_id)

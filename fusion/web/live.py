@@ -110,7 +110,7 @@ class Hub:
             ws.event.wait(30)
 
     def _notice(self, change: Change) -> None:
-        for channel in list(self._channels.values()):
+        for channel in [] if change.unseen else list(self._channels.values()):
             if channel.shows(change):
                 channel.stale = True
                 self._wake.set()

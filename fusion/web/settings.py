@@ -5,7 +5,7 @@ from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
 from fusion.harness import providers
-from fusion.sandbox import bubblewrap
+from fusion.sandbox import choice
 from fusion.store import settings
 from fusion.store.projects import Project
 from fusion.store.settings import About, Source
@@ -37,7 +37,7 @@ def show() -> Page:
     ]
     connections = [providers.connection(provider) for provider in providers.PROVIDERS.values()]
     regions: Regions = {
-        "fields": part("settings/parts.html", "fields", fields, bubblewrap.problem()),
+        "fields": part("settings/parts.html", "fields", fields, choice.in_force()),
         "providers": part("settings/parts.html", "providers", connections),
     }
     return Page("settings/show.html", chosen_project(), regions, lambda: {"scope": scope}, subject="")

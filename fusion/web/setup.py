@@ -7,7 +7,7 @@ from htmx_flask import request
 from fusion.api import exchange
 from fusion.errors import FusionError
 from fusion.harness import providers
-from fusion.sandbox import bubblewrap
+from fusion.sandbox import choice
 from fusion.store import settings
 from fusion.tasks import configuration, readiness
 from fusion.tasks.schemas import Credentials
@@ -29,7 +29,7 @@ def show() -> str:
         choice=readiness.model_choice(chosen, request.args.get("provider")),
         connections={provider.id: providers.connection(provider) for provider in providers.PROVIDERS.values()},
         suggested=project and readiness.suggested_commands(project, chosen),
-        sandbox_problem=bubblewrap.problem(),
+        sandbox_problem=choice.in_force().problem,
     )
 
 

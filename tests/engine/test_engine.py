@@ -118,10 +118,10 @@ def test_an_exception_becomes_the_jobs_failure():
     assert "KeyError" in work.failed[0] and Job.select().count() == 0
 
 
-def test_a_kind_may_limit_how_many_run_at_once_and_rank_decides_which():
+def test_a_kind_may_limit_how_many_run_at_once_and_the_longest_due_goes_first():
     work = Work(most_at_once=1)
-    enqueue("later", rank=2)
-    enqueue("first", rank=1)
+    enqueue("later", at=-1)
+    enqueue("first", at=-2)
     work.engine.tick(0)
     work.finish()
 

@@ -5,7 +5,7 @@ from fusion import wiring
 from fusion.engine import presence
 from fusion.engine.engine import Engine
 from fusion.engine.jobs import Job
-from fusion.sandbox import bubblewrap
+from fusion.sandbox import choice
 from fusion.store.database import transaction
 from fusion.store.events import Event
 from fusion.tasks import configuration
@@ -20,12 +20,11 @@ class Board(Api):
         self.app = wiring.create_app()
         self.client = self.app.test_client()
         self.engine = Engine(wiring.JOB_KINDS)
-        self.ahead = 0  # Seconds that the engine's clock is ahead of the real one.
 
     @contextmanager
     def open(self):
         with presence.claim():
-            self.set(testCommand="true", **({"allowUnsandboxed": True} if bubblewrap.problem() else {}))
+            self.set(testCommand="true", **({"allowUnsandboxed": True} if choice.in_force().problem else {}))
             yield self
             with transaction():
                 Job.delete().execute()
@@ -44,7 +43,7 @@ class Board(Api):
         return html
 
     def tick(self):
-        self.engine.tick(time.time() + self.ahead)
+        self.engine.tick(time.time())
 
     def step(self):
         """Start what is due and let it end. Returns whether there was anything."""
@@ -54,7 +53,9 @@ class Board(Api):
         return was_busy or self._jobs() != before
 
     def settle(self, task_id=None, later=0):
-        self.ahead += later
+        """Run until nothing is due. `later` first brings every job that many seconds nearer."""
+        with transaction():
+            Job.update(run_at=Job.run_at - later).execute()
         while self.step():
             pass
         return task_id and self.task(task_id)

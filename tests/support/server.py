@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from fusion.sandbox import bubblewrap
+from fusion.sandbox import choice
 from tests.support import until
 from tests.support.api import Api
 
@@ -20,7 +20,7 @@ class Server(Api):
         """With no options it serves the repository."""
         self.launch(*self.command, *(options or ("--repo", str(self.repo.path))))
         if settings:
-            self.set(**settings, **({"allowUnsandboxed": True} if bubblewrap.problem() else {}))
+            self.set(**settings, **({"allowUnsandboxed": True} if choice.in_force().problem else {}))
         return self
 
     def launch(self, *command):

@@ -1,6 +1,6 @@
 """Who goes next, and what the others' cards say."""
 
-from fusion.sandbox import bubblewrap
+from fusion.sandbox import choice
 from tests.support.model import Script, bash, plan, runs, writes
 
 
@@ -71,7 +71,7 @@ def test_a_paused_engine_starts_nothing(board):
 
 
 def test_where_no_sandbox_works_it_asks_once_before_running_anything(board, monkeypatch, tmp_path):
-    monkeypatch.setattr(bubblewrap, "problem", lambda: "bubblewrap is not installed")
+    monkeypatch.setattr(choice, "in_force", lambda: choice.InForce(None, "none is installed"))
     board.set(allowUnsandboxed=None, setupCommand=f"touch {tmp_path}/ran")
     ids = [board.add(writes(name)) for name in "ab"]
     board.settle()

@@ -72,6 +72,7 @@ def up(migrator: object, db: Database) -> None:
         updated_at = DoubleField(default=0)
         head = CharField(null=True)
         candidate = CharField(null=True)
+        spending_since = DoubleField(default=0)
         step = IntegerField(default=0)
         scope = JSONField(default=list)
         spent = JSONField(default=dict)
@@ -153,9 +154,13 @@ def up(migrator: object, db: Database) -> None:
 
     class Event(Model):
         at = DoubleField(default=time.time)
-        project_id = IntegerField(null=True)
+        project_id = IntegerField(index=True, null=True)
         subject = CharField()
+        area = CharField()
         kind = CharField()
+        actor = CharField()
+        run = CharField(index=True, null=True)
+        phase = CharField(null=True)
         data = JSONField()
         text = TextField()
 
@@ -170,6 +175,7 @@ def up(migrator: object, db: Database) -> None:
         kind = CharField()
         subject = CharField(index=True)
         project_id = IntegerField(null=True)
+        phase = CharField(default="")
         lane = CharField(default="")
         blocked = BooleanField(default=False)
         rank = BigIntegerField(default=0)
@@ -182,7 +188,10 @@ def up(migrator: object, db: Database) -> None:
         class Meta:
             database = db
             table_name = "job"
-            indexes = ((("kind", "blocked", "project_id", "lane", "rank"), False),)
+            indexes = (
+                (("kind", "blocked", "project_id", "lane", "rank"), False),
+                (("kind", "blocked", "run_at"), False),
+            )
 
     db.create_tables([Job])
 
