@@ -14,6 +14,7 @@ nodes:
   - {id: approval, kind: plan-approval, label: Plan approval, column: triage}
   - {id: prepare, kind: prepare, label: Setting up, column: todo}
   - {id: execute, kind: execute, label: Building, column: in-progress}
+  - {id: inspect, kind: inspect, label: Checking the change, column: in-progress}
   - {id: test, kind: test, label: Testing, column: in-progress}
   - {id: review, kind: code-review, label: Reviewing, column: in-review}
   - {id: start-over, kind: start-over, label: Starting over, column: in-review}
@@ -30,7 +31,10 @@ edges:
 
   - {source: approval, when: success, target: prepare}
   - {source: prepare, when: success, target: execute}
-  - {source: execute, when: success, target: test}
+  - {source: execute, when: success, target: inspect}
+
+  - {source: inspect, when: success, target: test}
+  - {source: inspect, when: failure, target: execute, rework: 3}
 
   - {source: test, when: success, target: review}
   - {source: test, when: failure, target: execute, rework: 3}

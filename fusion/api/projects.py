@@ -25,3 +25,10 @@ def remove(project_id: str) -> Document:
     project = projects.pick(project_id)
     configuration.remove_project(project)
     return documents.project(project)
+
+
+@routes.post("/projects/<project_id>/push")
+def push(project_id: str) -> tuple[Document, int]:
+    project = projects.pick(project_id)
+    configuration.push(project)
+    return documents.project(project), 202

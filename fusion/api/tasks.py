@@ -3,10 +3,10 @@ from flask import Blueprint, Response, request
 from fusion.api import exchange
 from fusion.harness import transcript
 from fusion.store import events
-from fusion.tasks import authoring, board, changes, documents, plans, steering
+from fusion.tasks import authoring, board, changes, documents, plans, steering, undoing
 from fusion.tasks.documents import Document
 from fusion.tasks.models import find
-from fusion.tasks.schemas import Message, Move, NewTask, OptionalMessage, PlanText, TaskChanges
+from fusion.tasks.schemas import Message, Move, NewTask, OptionalMessage, PlanText, Rewind, TaskChanges
 
 LARGEST_DIFF = 10_000_000
 
@@ -56,6 +56,11 @@ def act(task_id: str, verb: str) -> Document:
 @routes.post("/tasks/<task_id>/move")
 def move(task_id: str) -> Document:
     return documents.task(steering.move(task_id, Move.parse(exchange.body()).column))
+
+
+@routes.post("/tasks/<task_id>/rewind")
+def rewind(task_id: str) -> Document:
+    return documents.task(undoing.rewind(task_id, Rewind.parse(exchange.body()).commit))
 
 
 @routes.post("/tasks/<task_id>/retry")
@@ -110,3 +115,8 @@ def reviews(task_id: str) -> list[Document]:
 @routes.get("/tasks/<task_id>/checks")
 def checks(task_id: str) -> list[Document]:
     return documents.checks(find(task_id))
+
+
+@routes.get("/tasks/<task_id>/checkpoints")
+def checkpoints(task_id: str) -> list[Document]:
+    return documents.checkpoints(find(task_id))

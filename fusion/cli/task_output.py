@@ -30,6 +30,7 @@ def details(task: Task) -> None:
         "Depends on": ", ".join(document["dependencies"]),
         "Cost": f"{dollars(usage['cost'])} ({counted(usage['calls'], 'call')}, {counted(tokens, 'token')})"
         * bool(tokens),
+        "Flags": " ".join(task.flags),
         "Reviews": ", ".join(review.verdict for review in reversed(evidence.reviews(task))),
     }
     print_table([name, value] for name, value in facts.items() if value)
@@ -55,6 +56,12 @@ def rows(tasks: list[Document]) -> None:
     print_table(
         [each["id"], each["column"], each["status"], one_line(each["title"] or each["description"])] for each in tasks
     )
+
+
+def checkpoints(found: list[Document]) -> None:
+    if not found:
+        say("It has no checkpoints yet.")
+    print_table([each["commit"][:12], each["at"], each["label"]] for each in found)
 
 
 def entry(row: Entry, as_json: bool) -> None:

@@ -24,6 +24,8 @@ _PLAIN = {
     "close": "Mark a task done, with no commit.",
     "archive": "Take a task off the board. Its work is kept.",
     "unarchive": "Bring a task back from the archive.",
+    "restore": "Bring back a deleted or archived task, with its work.",
+    "revert": "Undo a landed task, through the merge queue.",
 }
 
 
@@ -140,6 +142,20 @@ def retry(task_id: str, message: tuple[str, ...], as_json: bool) -> None:
     from fusion.tasks import schemas, steering
 
     task_output.summary(steering.retry(task_id, schemas.OptionalMessage.parse({"text": words(message)}).text), as_json)
+
+
+@task.command()
+@task_argument
+@click.argument("commit", required=False)
+@json_option
+def rewind(task_id: str, commit: str | None, as_json: bool) -> None:
+    """Put a task's files back as they were at a checkpoint. With no COMMIT, list its checkpoints."""
+    if commit:
+        from fusion.tasks import undoing
+
+        task_output.summary(undoing.rewind(task_id, commit), as_json)
+    else:
+        (print_json if as_json else task_output.checkpoints)(documents.checkpoints(find(task_id)))
 
 
 def _plain(verb: str) -> Callable[[str, bool], None]:

@@ -53,6 +53,11 @@ def hasten(kind: str) -> None:
     announce(Change(unseen=True))
 
 
+def interrupt(*conditions: object) -> None:
+    """Take running jobs back. The engine stops them, and they wait to be admitted again."""
+    Job.update(attempt=None, lease_until=None, activity="").where(Job.attempt > "", *conditions).execute()
+
+
 def cancel(subject: str) -> bool:
     """Drop a subject's jobs, if it has any. The engine stops one that is running, and its result is refused."""
     return bool(Job.delete().where(Job.subject == subject).execute())

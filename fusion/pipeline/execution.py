@@ -13,7 +13,7 @@ from fusion.inputs import Words
 from fusion.pipeline import agents, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Work
-from fusion.repo import diffs
+from fusion.repo import diffs, staging
 from fusion.stop import Stopped
 from fusion.store import events
 from fusion.tasks import authoring
@@ -29,6 +29,7 @@ class TaskDone(Arguments):
     """Finish. The summary becomes the body of the commit message."""
 
     summary: Words
+    subject: str = Field("", description="Only if the task's title will not do as the commit's subject")
 
     def body(self) -> str:
         return self.summary
@@ -64,7 +65,8 @@ class RequestNetwork(Arguments):
 
 
 def execute(run: Run, feedback: str) -> Work:
-    worktree = workspace.prepare(run)
+    workspace.prepare(run)  # If the work so far has broken set-up, mending that is part of the job.
+    worktree = run.branch.worktree
 
     def facts() -> dict[str, Any]:
         base = run.branch.base(head := run.head)
@@ -85,7 +87,7 @@ def execute(run: Run, feedback: str) -> Work:
             finish=Tool("task_done", TaskDone, partial(_check_done, run)),
             facts=facts,
             feedback=feedback,
-            after_change=lambda action: run.note_head(run.branch.checkpoint(action)),
+            after_change=lambda action: run.note_head(run.branch.checkpoint(action), action),
         )
     except Stopped:
         run.branch.checkpoint()
@@ -93,11 +95,11 @@ def execute(run: Run, feedback: str) -> Work:
     base_tree, tree = run.repository.trees(run.branch.base(run.head), run.head)
     with run.editing() as task:
         task.step = len(task.plan["steps"]) if task.plan and tree != base_tree else task.step
-    return Work(done.summary.strip(), changed=tree != base_tree)
+    return Work(done.summary.strip(), done.subject, changed=tree != base_tree)
 
 
 def _check_done(run: Run, call: TaskDone) -> str:
-    if nested := run.branch.worktree.nested_repositories():
+    if nested := staging.nested_repositories(run.branch.worktree):
         raise BadInput(f"Files in {listed(nested)} cannot be committed: remove the .git there, or the whole folder.")
     return "Received."
 

@@ -1,12 +1,14 @@
-"""The pipeline's two kinds of job: run the node at a task's cursor, and tidy up after a task."""
+"""The pipeline's kinds of job. The main one runs the node at a task's cursor."""
 
+import time
 from functools import partial
 
+from fusion.engine import jobs
 from fusion.engine.engine import Conclusion, JobKind
 from fusion.engine.jobs import Attempt, Job
 from fusion.harness import prompts
 from fusion.harness.failures import GoingInCircles, OutOfTurns, OverBudget, Postponed, ProviderRefused
-from fusion.pipeline import execution, landing, planning, reviewing, workspace
+from fusion.pipeline import execution, inspection, landing, planning, pushing, reviewing, watching, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Primitives, Visit
 from fusion.sandbox.shell import NoSandbox
@@ -46,16 +48,29 @@ def tidy(attempt: Attempt) -> None:
     workspace.put_away(Run(attempt))
 
 
+def archive(attempt: Attempt) -> Conclusion:
+    def conclude() -> None:
+        task = Task.get_by_id(attempt.job.subject)
+        if (due := transition.archive_time(task)) > time.time():  # The setting has changed.
+            jobs.enqueue(transition.ARCHIVE_JOB, task.id, task.project_id, at=due)
+        else:
+            transition.set_archived(task, True)
+
+    return conclude
+
+
 def _primitives(run: Run) -> Primitives:
     return Primitives(
         plan=partial(planning.plan, run),
         review_plan=partial(reviewing.review_plan, run),
         prepare=partial(workspace.prepare, run),
         execute=partial(execution.execute, run),
+        inspect=partial(inspection.inspect, run),
         test=partial(workspace.test, run),
         review_code=partial(reviewing.review_code, run),
         set_aside=partial(workspace.set_aside, run),
         land=partial(landing.land, run),
+        target_tip=lambda: run.target_tip,
         feedback=lambda name, **values: prompts.render(f"feedback/{name}", **values),
     )
 
@@ -70,12 +85,13 @@ def _node_failed(job: Job, reason: str) -> None:
 
 
 def _tidy_failed(job: Job, reason: str) -> None:
-    events.record(
-        "task:untidy", f"Its worktree could not be put away, so it stays. {reason}", job.project_id, job.subject
-    )
+    events.record("task:untidy", f"It could not be put away. {reason}", job.project_id, job.subject)
 
 
 JOB_KINDS = (
     JobKind(transition.NODE_JOB, run_node, _node_failed, gate.admit),
     JobKind(transition.TIDY_JOB, tidy, _tidy_failed, timeout=1800, most_at_once=2),
+    JobKind(transition.ARCHIVE_JOB, archive, _tidy_failed, most_at_once=1),
+    JobKind(transition.WATCH_JOB, watching.watch, watching.failed, timeout=1800),
+    JobKind(transition.PUSH_JOB, pushing.push, pushing.failed, timeout=1800),
 )

@@ -1,93 +1,113 @@
-"""Landing: build one commit on the target's tip, test exactly that tree in a clean checkout, move the target."""
+"""Landing: put the task on the target's tip, with others that are ready; test that tree; move the target."""
 
 import time
+from dataclasses import replace
 
-from fusion.pipeline import workspace
+from fusion.harness.failures import Postponed
+from fusion.pipeline import commit_message, hooking, merge_queue, workspace
+from fusion.pipeline.merge_queue import Layer
 from fusion.pipeline.run import Run
-from fusion.pipeline.visit import Conflicted, Landed, Missed, Tested
+from fusion.pipeline.visit import Conflicted, Landed, Missed, Rejected, Tested
 from fusion.repo import diffs, target
-from fusion.repo.repository import Merge
-from fusion.repo.worktree import Worktree
-from fusion.tasks import evidence, transition
-from fusion.tasks.evidence import Purpose
+from fusion.store.database import transaction
+from fusion.tasks import changes, transition
 from fusion.tasks.models import Task
-from fusion.text import clipped, printable
 from fusion.workflow.outcomes import Ask, Hold
 
-TRAILER = "Fusion-Task-Id"
 SLOWEST_RECHECK = 15.0
 
 
-def land(run: Run) -> Landed | Conflicted | Tested | Missed:
-    repository, branch = run.repository, run.settings.target_branch
-    if run.task.candidate and repository.contains(branch, run.task.candidate):
-        return Landed(run.task.candidate)  # The server died between moving the target and recording it.
+def land(run: Run) -> Landed | Conflicted | Rejected | Tested | Missed:
+    if run.task.candidate and run.repository.contains(run.settings.target_branch, run.task.candidate):
+        return Landed(run.task.candidate)  # With another task's batch, or just before the server died.
+    if run.task.committing:
+        _call_off([run.task.id])
+        raise Postponed(0)  # It was admitted only to record a landing. To make one, it queues like any other.
     if not run.settings.test_command and not run.task.context.get("land_untested"):
         raise Hold(Ask.MERGE, "There is no test command. Landing it untested is your decision.")
+    workspace.latest(run)
+    if rejection := hooking.satisfy(run):
+        return Rejected(rejection)
 
-    head, tip = workspace.latest(run), run.target_tip
-    merge = repository.merge(tip, head)
-    if merge.conflicts:
-        merge = _take_in(run, tip)
-        return Conflicted(merge.conflicts, merge.report, merge.tree)
-    if marked := diffs.conflict_markers(repository.git, tip, merge.tree):
-        return Conflicted(marked, "Conflict markers are left in these files.", merge.tree)
-    if repository.trees(tip) == [merge.tree]:
-        return Missed.NOTHING_TO_LAND
+    match merge_queue.layer(run, run.task, run.target_tip):
+        case Layer() as bottom:
+            return _land_with_others(run, bottom)
+        case Conflicted():
+            merge = workspace.take_in(run)
+            marked = merge.conflicts or diffs.conflict_markers(run.repository.git, run.target_tip, merge.tree)
+            return Conflicted(marked, merge.report or "Conflict markers are left in these files.", merge.tree)
+        case _:
+            is_there = run.task.merges or changes.is_in(run.repository, run.target_tip, run.task)
+            return Missed.ALREADY_THERE if is_there else Missed.NOTHING_TO_LAND
 
-    commit = _candidate(run, tip, merge.tree)
-    if failed := _test(run, commit, merge.tree):
-        _take_in(run, tip)
-        return failed
+
+def _land_with_others(run: Run, bottom: Layer) -> Landed | Tested | Missed:
+    left_out: set[str] = set()
+    alone = not run.settings.test_command or run.task.ask == Ask.CHECKOUT
+    while True:  # Each round leaves out at least one more task.
+        layers = [bottom] if alone else merge_queue.stack(run, bottom, left_out)
+        green = merge_queue.green_part(run, layers) if run.settings.test_command else layers
+        if isinstance(green, Missed):
+            return green
+        if isinstance(green, Tested):
+            workspace.take_in(run)  # Let the executor see what the landing saw.
+            return green
+        green = _signed(run, green)
+        try:
+            if not (unable := _move_target(run, green)):
+                return Landed(green[0].commit)
+        except target.TargetMoved:
+            return Missed.TARGET_MOVED
+        left_out |= unable
+
+
+def _move_target(run: Run, layers: list[Layer]) -> set[str]:
+    """Returns the tasks that turned out unable to land, in which case the target has not moved."""
     with run.attempt.transaction():
-        transition.begin_commit(run.current(), commit)
+        tasks = [Task.get_by_id(each.task.id) for each in layers]
+        if stopped := {now.id for now, was in zip(tasks[1:], layers[1:], strict=True) if _has_left(now, was.task)}:
+            return stopped
+        for task, each in zip(tasks, layers, strict=True):
+            transition.begin_commit(task, each.commit)
     try:
-        target.fast_forward(repository, branch, tip, commit)
-    except target.TargetMoved:
-        return Missed.TARGET_MOVED
-    except target.CheckoutInTheWay as error:
-        waited = time.time() - run.task.entered_at
+        target.fast_forward(run.repository, run.settings.target_branch, run.target_tip, layers[-1].commit)
+    except (target.TargetMoved, target.CheckoutInTheWay) as error:
+        _call_off([task.id for task in tasks])
+        if isinstance(error, target.TargetMoved):
+            raise
+        blocked = {each.task.id for each in layers if _touches(run, each, error.files)}
+        if blocked and run.task.id not in blocked:
+            return blocked
+        waited = time.time() - run.task.arrived_at
         reason = f"{error} It lands by itself once that is clear."
         raise Hold(Ask.CHECKOUT, reason, recheck_in=min(max(waited / 10, 0.5), SLOWEST_RECHECK)) from None
-    return Landed(commit)
+    return set()
 
 
-def _candidate(run: Run, tip: str, tree: str) -> str:
-    """The last try's commit is used again if it is still right, so that a signer is not asked at every recheck."""
-    repository, last = run.repository, run.task.candidate
-    if last and repository.git.attempt("rev-parse", f"{last}^", f"{last}^{{tree}}").text.split() == [tip, tree]:
-        return last
-    return repository.commit(tree, [tip], _message(run.task), sign=repository.signs_commits())
+def _has_left(now: Task, was: Task) -> bool:
+    return now.visit != was.visit or not transition.is_due(now)
 
 
-def _message(task: Task) -> str:
-    # Words of an agent or a user must not pass for the trailer of another task.
-    body = printable(clipped(task.context.get("summary", ""), 5000)).replace(f"{TRAILER}:", TRAILER)
-    parts = (task.headline.replace(f"{TRAILER}:", TRAILER), body.strip(), f"{TRAILER}: {task.id}")
-    return "\n\n".join(filter(None, parts)) + "\n"
+def _touches(run: Run, layer: Layer, files: list[str]) -> bool:
+    changed = diffs.changed_files(run.repository.git, layer.parents[0], layer.commit)
+    return any(path in files for file in changed for path in (file.old_path, file.path))
 
 
-def _test(run: Run, commit: str, tree: str) -> Tested | None:
-    """Returns the command that failed, if one did."""
-    command = run.settings.test_command
-    if not command or evidence.passed_clean(run.task, tree, command):
-        return None
-    checkout = Worktree(run.repository, run.project.folder / "landing")
-    if checkout.is_whole:
-        checkout.recover()
-        checkout.reset_to_nothing_but(commit)
-    else:
-        checkout.create(commit)
-    if run.settings.setup_command:
-        if not (result := workspace.check(run, checkout, Purpose.SETUP, tree, clean=True)).passed:
-            return result
-        checkout.restore_tracked()
-    result = workspace.check(run, checkout, Purpose.TEST, tree, clean=True)
-    return None if result.passed else result
+def _call_off(task_ids: list[str]) -> None:
+    with transaction():
+        for task_id in task_ids:
+            transition.call_off_commit(Task.get_by_id(task_id))
 
 
-def _take_in(run: Run, tip: str) -> Merge:
-    """Let the executor see what the landing saw."""
-    head, merge = run.branch.take_in(tip)
-    run.note_head(head)
-    return merge
+def _signed(run: Run, layers: list[Layer]) -> list[Layer]:
+    """The same trees. The last candidate is used again if it fits, so that rechecks do not keep asking the signer."""
+    if not run.repository.config.signs_commits:
+        return layers
+    signed: list[Layer] = []
+    for each in layers:
+        parents, last = [signed[-1].commit if signed else run.target_tip, *each.parents[1:]], each.task.candidate
+        found = run.repository.git.attempt("rev-parse", f"{last}^@", f"{last}^{{tree}}").text.split() if last else []
+        if not last or found != [*parents, each.tree]:
+            last = run.repository.commit(each.tree, parents, commit_message.final(each.task), sign=True)
+        signed.append(replace(each, parents=parents, commit=last))
+    return signed

@@ -63,6 +63,7 @@ def review_code(run: Run) -> Judgement:
             "summary": run.task.context.get("summary"),
             "conflicts": run.task.context.get("conflicts"),
             "earlier": last.notes if last and last.commit and last.verdict == Verdict.REVISE else "",
+            "flags": run.task.flags,
             "tests": _tests(run, tree),
         }
 

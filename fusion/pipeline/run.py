@@ -1,15 +1,18 @@
 """What every primitive works with: one attempt at one task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from fusion.engine.jobs import Attempt
 from fusion.repo.branch import TaskBranch
 from fusion.repo.worktree import Worktree
 from fusion.sandbox.policy import policy_for
 from fusion.sandbox.shell import Shell
-from fusion.store import settings
+from fusion.store import events, settings
+from fusion.tasks.evidence import CHECKPOINT
 from fusion.tasks.models import Task
 
 
@@ -45,12 +48,14 @@ class Run:
             self.task.save()
             self.attempt.announce_progress()
 
-    def note_head(self, head: str | None) -> None:
+    def note_head(self, head: str | None, label: str = "Work in progress", *, base: str | None = None) -> None:
         if head and head != self.task.head:
             with self.editing() as task:
-                task.head = head
+                task.head, task.base = head, base or task.base
+                events.record(CHECKPOINT, label, task.project_id, task.id, commit=head)
 
-    def shell(self, worktree: Worktree, *, network: bool = False) -> Shell:
+    def shell(self, worktree: Worktree, *, network: bool = False, readable: Sequence[Path] = ()) -> Shell:
         network = network or self.settings.allow_network
-        policy = policy_for(self.project, self.settings, worktree.path, worktree.public_config, network=network)
+        chosen = replace(self.settings, readable_paths=(*self.settings.readable_paths, *map(str, readable)))
+        policy = policy_for(self.project, chosen, worktree.path, worktree.public_config, network=network)
         return Shell(policy, self.attempt.stop, self.settings.allow_unsandboxed)

@@ -25,6 +25,7 @@ class Judgement:
 @dataclass(frozen=True)
 class Work:
     summary: str
+    subject: str
     changed: bool
 
 
@@ -35,6 +36,23 @@ class Tested:
     command: str
     ending: str
     output: str
+    was_setup: bool = False
+    red_target: str | None = None  # The target's tip, if it fails without the task's work too.
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """By the commit hooks."""
+
+    check: Tested
+
+
+@dataclass(frozen=True)
+class Inspected:
+    rejection: Tested | None
+    outside_scope: list[str]
+    flags: list[str]
+    tree: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +71,8 @@ class Missed(StrEnum):
     """Why a landing did not happen, when the work itself is not at fault."""
 
     TARGET_MOVED = "target-moved"
+    TARGET_IS_RED = "target-is-red"
+    ALREADY_THERE = "already-there"
     NOTHING_TO_LAND = "nothing-to-land"
 
 
@@ -63,11 +83,14 @@ class Primitives:
     review_plan: Callable[[], Judgement]
     prepare: Callable[[], object]
     execute: Callable[[str], Work]
+    inspect: Callable[[], Inspected]
+    """Runs the commit hooks, and flags what looks wrong."""
     test: Callable[[], Tested]
     review_code: Callable[[], Judgement]
     set_aside: Callable[[], Mapping[str, Any]]
     """Keeps the work under a ref and empties the branch. Returns the context for a fresh start."""
-    land: Callable[[], Landed | Conflicted | Tested | Missed]
+    land: Callable[[], Landed | Conflicted | Rejected | Tested | Missed]
+    target_tip: Callable[[], str]
     feedback: Callable[..., str]
     """Renders a prompt from config/prompts/feedback."""
 

@@ -2,9 +2,14 @@
 
 from pathlib import Path
 
+from fusion.repo import staging
+from fusion.repo.git import GitError
 from fusion.repo.repository import Merge, Repository
 from fusion.repo.worktree import Worktree
+from fusion.store import events
+from fusion.store.events import Area
 from fusion.store.projects import Project
+from fusion.text import listed
 
 
 class TaskBranch:
@@ -21,39 +26,51 @@ class TaskBranch:
         """The newest commit of the target that `head` has."""
         return self.repository.fork_point(self.target, head)
 
-    def open(self, known_head: str | None) -> str:
-        """Make sure that the worktree stands on the branch with everything committed, and return the head.
+    def start(self, commit: str) -> None:
+        """Put the branch and a new worktree at `commit`. Whatever was there, even a stranger's, is set aside."""
+        existed = self.save()
+        try:
+            self.worktree.create(commit, self.name)
+        except GitError:
+            if not existed:
+                self.remove()
+            raise
 
-        With no `known_head` the task has no work yet, so a branch of its name is a stranger's and is set aside.
-        """
-        if known_head and self.worktree.is_whole and self.worktree.is_on(self.name):
+    def open(self, known_head: str) -> str:
+        """Make sure that the worktree stands on the branch with everything committed, and return the head."""
+        if self.worktree.is_whole and self.worktree.is_on(self.name):
             self.worktree.recover()
             return self.checkpoint()
-        head = self.save()
-        start = (head or known_head) if known_head else self.repository.tip(self.target)
-        self.worktree.create(start, self.name)
-        return start
+        self.start(head := self.head() or known_head)
+        return head
+
+    def is_at(self, commit: str) -> bool:
+        """Whether it holds that commit and nothing more. Changes nothing."""
+        return self.head() == commit and self.worktree.is_whole and not staging.changed(self.worktree)
 
     def checkpoint(self, message: str = "Work in progress") -> str:
         """Commit whatever has changed in the worktree, and return the head."""
         git = self.worktree.git
-        changed = self.worktree.stage()
+        changed = staging.stage(self.worktree)
         head, old_tree = git("rev-parse", "HEAD", "HEAD^{tree}").text.split()
         if any(Path(path).name == ".gitignore" for path in changed):
-            self.worktree.unstage_ignored(self.base(head))
+            staging.unstage_ignored(self.worktree, self.base(head))
         if (tree := git("write-tree").text) == old_tree:
             return head
+        events.audit(Area.FILE, "changed", f"Changed {listed(changed) or 'files'}", paths=changed[:1000])
         commit = self.repository.commit(tree, [head], message)
         if self.worktree.is_on(self.name):
             git("update-ref", f"refs/heads/{self.name}", commit, head)
         else:  # Someone switched the worktree to a branch that is not Fusion's to move.
-            self.repository.keep(self._key, commit)
+            self.keep(commit)
         return commit
 
     def take_in(self, tip: str) -> tuple[str, Merge]:
         """Merge a commit of the target into the branch, leaving any conflicts as markers in the files."""
         head = self.checkpoint()
         merge = self.repository.merge(head, tip)
+        if self.repository.is_ancestor(tip, head):
+            return head, merge
         commit = self.repository.commit(merge.tree, [head, tip], f"Merge {self.target}")
         self.worktree.reset(commit)
         return commit, merge
@@ -64,8 +81,11 @@ class TaskBranch:
             self.worktree.recover()
             self.checkpoint()
         if head := self.head():
-            self.repository.keep(self._key, head)
+            self.keep(head)
         return head
+
+    def keep(self, commit: str) -> None:
+        self.repository.keep(self._key, commit)
 
     def remove(self) -> None:
         """Call `save` first. A branch that the user has checked out is left to them."""

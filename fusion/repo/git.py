@@ -49,6 +49,11 @@ class Reply:
         """The fields of `-z` output."""
         return self.text.split("\0")[:-1]
 
+    @property
+    def fields(self) -> list[bytes]:
+        """The same as they are, for paths that go back to git or to the disk."""
+        return self.raw.split(b"\0")[:-1]
+
 
 @dataclass(frozen=True)
 class Git:

@@ -3,8 +3,10 @@
 import threading
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from fusion.repo.config import Config
 from fusion.repo.git import Git, GitError
 from fusion.store.projects import Project
 
@@ -26,6 +28,10 @@ class Repository:
         self.git = Git(Path(project.path))
         self.lock = _locks[self.git_dir]  # Git's list of worktrees does not bear concurrent change.
 
+    @cached_property
+    def config(self) -> Config:
+        return Config(self.git)
+
     def resolve(self, ref: str) -> str | None:
         return self.git.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").text or None
 
@@ -42,7 +48,10 @@ class Repository:
         return self.git("merge-base", f"refs/heads/{branch}", commit).text
 
     def contains(self, branch: str, commit: str) -> bool:
-        return self.git.attempt("merge-base", "--is-ancestor", commit, f"refs/heads/{branch}").status == 0
+        return self.is_ancestor(commit, f"refs/heads/{branch}")
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.git.attempt("merge-base", "--is-ancestor", older, newer).status == 0
 
     def merge(self, ours: str, theirs: str) -> Merge:
         reply = self.git.attempt("merge-tree", "--write-tree", "--name-only", "-z", ours, theirs)
@@ -62,11 +71,6 @@ class Repository:
         except GitError as error:
             raise GitError(f"This repository signs its commits, and signing did not work. {error}") from error
 
-    def signs_commits(self) -> bool:
-        return self.git.attempt("config", "--type=bool", "commit.gpgSign").text == "true"
-
-    def keep(self, name: str, commit: str) -> str:
+    def keep(self, name: str, commit: str) -> None:
         """Hold a commit under refs/fusion/, so that it outlives its branch."""
-        ref = f"refs/fusion/{name}/{commit[:12]}"
-        self.git("update-ref", ref, commit)
-        return ref
+        self.git("update-ref", f"refs/fusion/{name}/{commit[:12]}", commit)

@@ -14,7 +14,9 @@ class TargetMoved(Exception):
 
 
 class CheckoutInTheWay(FusionError):
-    code = "CHECKOUT_IN_THE_WAY"
+    def __init__(self, message: str, files: list[str] | None = None) -> None:
+        super().__init__(message, "CHECKOUT_IN_THE_WAY")
+        self.files = files or []
 
 
 def fast_forward(repository: Repository, branch: str, old: str, new: str) -> None:
@@ -34,7 +36,7 @@ def fast_forward(repository: Repository, branch: str, old: str, new: str) -> Non
         if repository.tip(branch) != old:
             raise TargetMoved
     if files := [line.strip() for line in reply.error.splitlines() if line.startswith("\t")]:
-        raise CheckoutInTheWay(f"Your changes to {listed(files)} in {checkout} are in the way.")
+        raise CheckoutInTheWay(f"Your changes to {listed(files)} in {checkout} are in the way.", files)
     raise CheckoutInTheWay(f"Git cannot move {branch} just now: {one_line(reply.error, 300).rstrip('.')}.")
 
 

@@ -1,13 +1,13 @@
 """A checkout that Fusion made, in its data folder.
 
-Its files are an agent's to write, so git is never pointed at it in a way that would run something from there:
-`git add` and `git status` are avoided, since they start git inside any nested repository with that one's config.
+Its files are an agent's to write, so nothing in it is trusted, not even the `.git` link. What Fusion has to
+remember about it is noted in git's own folder for the worktree, which no agent can write.
 """
 
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import cached_property
@@ -15,8 +15,10 @@ from pathlib import Path
 
 from fusion.repo.git import Git, GitError
 from fusion.repo.repository import Repository
+from fusion.store import events
+from fusion.store.events import Area
 
-_NEVER_COMMITTED = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\nnode_modules/\n"
+_NEVER_COMMITTED = b"__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\nnode_modules/\n"
 
 
 class Leftovers(StrEnum):
@@ -29,41 +31,41 @@ class Leftovers(StrEnum):
 class Worktree:
     def __init__(self, repository: Repository, path: Path) -> None:
         self.repository, self.path = repository, path
+        self._admin: Path | None = None
 
     @property
     def admin(self) -> Path | None:
-        """Git's own folder for this worktree, which no agent can write."""
-        try:
-            admin = (self.path / (self.path / ".git").read_text().removeprefix("gitdir: ").strip()).resolve()
-        except OSError:
-            return None
-        return admin if admin.parent == self.repository.git_dir / "worktrees" and admin.is_dir() else None
+        """Git's own folder for this worktree."""
+        if not self._admin:
+            with self.repository.lock:
+                pointers = self.repository.git_dir.glob(f"worktrees/{self.path.name}*/gitdir")
+                self._admin = next((each.parent for each in pointers if _target(each) == self.path / ".git"), None)
+        return self._admin
 
     @cached_property
     def git(self) -> Git:
-        return Git(self.path, {"GIT_DIR": str(self._own("")), "GIT_WORK_TREE": str(self.path)})
+        place = {"GIT_DIR": str(self.note("").parent), "GIT_WORK_TREE": str(self.path)}
+        return Git(self.path, {**place, **self.repository.config.filters_from_the_checkout})
 
     @property
     def is_whole(self) -> bool:
-        """Whether it exists and its creation ran to the end."""
-        return bool(self.admin) and self._own("fusion-exclude").exists()
+        """Whether it exists, its creation ran to the end, and its removal has not begun."""
+        return bool(self.admin) and self.note("whole").exists() and self.path.is_dir()
 
     @property
     def public_config(self) -> Path:
-        """The part of the repository's config that git cannot work without."""
-        return self._own("fusion-config")
+        return self.note("config")
 
-    @property
-    def set_up_with(self) -> str:
-        stamp = self._own("fusion-setup")
-        return stamp.read_text() if stamp.exists() else ""
+    def note(self, name: str) -> Path:
+        if not self.admin:
+            raise GitError(f"The worktree {self.path} is gone. Retry rebuilds it from the last checkpoint.")
+        return self.admin / f"fusion-{name}"
 
-    @set_up_with.setter
-    def set_up_with(self, command: str) -> None:
-        self._own("fusion-setup").write_text(command)
+    def noted(self, name: str) -> bytes:
+        return self.note(name).read_bytes() if self.note(name).exists() else b""
 
     def is_on(self, branch: str) -> bool:
-        if self._own("HEAD").read_bytes() == f"ref: refs/heads/{branch}\n".encode():
+        if self.note("").with_name("HEAD").read_bytes() == f"ref: refs/heads/{branch}\n".encode():
             return True  # Saves a process, except where refs are not kept in files.
         return self.git.attempt("symbolic-ref", "--quiet", "HEAD").text == f"refs/heads/{branch}"
 
@@ -77,53 +79,36 @@ class Worktree:
         except GitError:
             self.remove()
             raise
-        needed = self.git.attempt("config", "--local", "--get-regexp", r"^(core\.repositoryformatversion|extensions\.)")
-        pairs = (line.replace(" ", " = ", 1).split(".", 1) for line in needed.text.splitlines())
-        self.public_config.write_text("".join(f"[{section}]\n{setting}\n" for section, setting in pairs))
-        self._own("fusion-exclude").write_text(_NEVER_COMMITTED)
+        self.public_config.write_text(self.repository.config.essentials)
+        self.note("exclude").write_bytes(_NEVER_COMMITTED)
+        self.note("whole").touch()
 
     def remove(self) -> None:
         """The caller has saved what matters. A folder that git no longer knows is set aside, not deleted."""
-        if self.admin:
-            _delete(self.path)
+        if admin := self.admin:
+            self.note("whole").unlink(missing_ok=True)
+            delete(self.path)
+            with self.repository.lock:  # `git worktree prune` would also forget the user's worktrees on absent disks.
+                shutil.rmtree(admin)
+            events.audit(Area.FILE, "removed", f"Removed the worktree {self.path}")
         elif self.path.exists():
-            self.path.rename(self.path.with_name(f"{self.path.name}.orphaned-{time.time_ns()}"))
-        with self.repository.lock:  # `git worktree prune` would also forget the user's worktrees on absent disks.
-            for pointer in self.repository.git_dir.glob(f"worktrees/{self.path.name}*/gitdir"):
-                if (pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve() == self.path / ".git":
-                    shutil.rmtree(pointer.parent)
+            aside = self.path.rename(self.path.with_name(f"{self.path.name}.orphaned-{time.time_ns()}"))
+            events.audit(Area.FILE, "moved", f"Moved {self.path}, which git no longer knew, to {aside}")
+        self._admin = None
         self.__dict__.pop("git", None)
 
     def recover(self) -> None:
-        """End any loan, and drop the lock of a git that was killed here. Only one job at a time uses a worktree."""
-        self._own("index.lock").unlink(missing_ok=True)
-        if not (loan := self._own("fusion-lent")).exists():
-            return
-        if loan.read_text() == Leftovers.IGNORE:
-            made = self._list("--others", "--directory", "--no-empty-directory")
-            with self._own("fusion-exclude").open("ab") as exclude:
-                exclude.writelines(b"/" + _literal(path) + b"\n" for path in made)
-        self.reset("HEAD")
-        loan.unlink()
-
-    def stage(self) -> list[str]:
-        """Bring the index up to date with the files, and name those that changed."""
-        listed = self._list("--modified", "--others")
-        paths = [path for path in dict.fromkeys(listed) if not path.endswith(b"/")]
-        if paths:
-            words = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            self.git(*words, stdin=b"\0".join(sorted(paths)) + b"\0")
-        return [os.fsdecode(path) for path in paths]
-
-    def nested_repositories(self) -> list[str]:
-        """Folders with a .git of their own, whose files no commit here can hold."""
-        return [path.decode(errors="replace") for path in self._list("--others") if path.endswith(b"/")]
-
-    def unstage_ignored(self, base: str) -> None:
-        """Forget files that were added since `base` and have come to be ignored."""
-        added = self.git("diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", base).raw.split(b"\0")
-        if stale := set(added) & set(self._list("--cached", "--ignored")):
-            self.git("update-index", "--force-remove", "-z", "--stdin", stdin=b"\0".join(stale) + b"\0")
+        """Mend the link, end any loan, and drop the lock of a git that was killed here. One job at a time uses it."""
+        admin, link = self.note("").parent, self.path / ".git"
+        (admin / "index.lock").unlink(missing_ok=True)
+        if link.is_symlink() or not link.is_file() or _target(link) != admin:
+            delete(link)
+            link.write_bytes(b"gitdir: " + os.fsencode(admin) + b"\n")
+        if loan := self.noted("lent"):
+            if loan.decode() == Leftovers.IGNORE:
+                self.exclude(self.untracked())
+            self.reset("HEAD")
+            self.note("lent").unlink()
 
     @contextmanager
     def lent(self, leftovers: Leftovers) -> Iterator[None]:
@@ -131,41 +116,44 @@ class Worktree:
 
         The loan is noted on disk, so that `recover` ends it even if the server is killed meanwhile.
         """
-        self._own("fusion-lent").write_text(leftovers)
+        self.note("lent").write_text(leftovers)
         try:
             yield
         finally:
             self.recover()
 
+    def exclude(self, paths: Iterable[bytes]) -> None:
+        """Keep these out of every commit."""
+        known = set(self.noted("exclude").splitlines())
+        with self.note("exclude").open("ab") as file:
+            file.writelines(line + b"\n" for path in paths if (line := b"/" + _literal(path)) not in known)
+
     def reset(self, commit: str) -> None:
         """Match `commit`, apart from ignored files."""
         self.restore_tracked(commit)
-        for path in self._list("--others", "--directory", "--no-empty-directory"):
-            _delete(self.path / os.fsdecode(path))
-
-    def reset_to_nothing_but(self, commit: str) -> None:
-        self.restore_tracked(commit)
-        self.git("clean", "-ffdxq")
+        for path in self.untracked():
+            delete(self.path / os.fsdecode(path))
 
     def restore_tracked(self, commit: str = "HEAD") -> None:
         self.git("reset", "--hard", "--quiet", commit)
 
-    def _list(self, *kinds: str) -> list[bytes]:
-        exclude = f"--exclude-from={self._own('fusion-exclude')}"
-        return self.git("ls-files", "-z", "--exclude-standard", exclude, *kinds).raw.split(b"\0")[:-1]
+    def untracked(self, *, ignored_too: bool = False) -> list[bytes]:
+        """A folder that holds nothing tracked is one entry, ending in a slash."""
+        if ignored_too:
+            return self.git("ls-files", "-z", "--others", "--directory").fields
+        return self.listed("--others", "--directory", "--no-empty-directory")
 
-    def _own(self, name: str) -> Path:
-        if not (admin := self.admin):
-            raise GitError(f"The worktree {self.path} is gone. Retry rebuilds it from the last checkpoint.")
-        return admin / name
+    def listed(self, *kinds: str) -> list[bytes]:
+        exclude = f"--exclude-from={self.note('exclude')}"
+        return self.git("ls-files", "-z", "--exclude-standard", exclude, *kinds).fields
+
+    def inside(self, name: str | bytes) -> Path | None:
+        """Where to put a file, unless a link that an agent made would lead the write elsewhere."""
+        path = self.path / os.fsdecode(name)
+        return path if Path(os.path.realpath(path)) == path else None
 
 
-def _literal(path: bytes) -> bytes:
-    """As a gitignore pattern that matches only itself."""
-    return b"".join(b"\\%c" % byte if byte in b"\\*?[ " else b"?" if byte == 10 else b"%c" % byte for byte in path)
-
-
-def _delete(path: Path) -> None:
+def delete(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
@@ -176,3 +164,15 @@ def _delete(path: Path) -> None:
                 if not folder.is_symlink():
                     folder.chmod(0o700)
         shutil.rmtree(path)
+
+
+def _target(pointer: Path) -> Path:
+    """Of one of the two files by which a worktree and git's folder for it name each other."""
+    with pointer.open("rb") as file:
+        named = file.read(4096).removeprefix(b"gitdir: ").strip().replace(b"\0", b"")
+    return Path(os.path.normpath(pointer.parent / os.fsdecode(named)))
+
+
+def _literal(path: bytes) -> bytes:
+    """As a gitignore pattern that matches only itself."""
+    return b"".join(b"\\%c" % byte if byte in b"\\*?[ " else b"?" if byte == 10 else b"%c" % byte for byte in path)

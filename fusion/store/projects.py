@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from peewee import AutoField, BooleanField, CharField, TextField
+from peewee import AutoField, BooleanField, CharField, IntegerField, TextField
 
 from fusion.errors import BadInput, NotFound
 from fusion.store.database import Row
@@ -17,6 +17,8 @@ class Project(Row):
     path = TextField(unique=True)
     git_dir = TextField()
     default_branch = TextField()
+    push_problem = TextField(default="")
+    push_tries = IntegerField(default=0)
     removed = BooleanField(default=False)
 
     @property

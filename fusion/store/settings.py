@@ -129,7 +129,7 @@ class Settings:
         48, "Housekeeping", "Archive after, hours", "How long a card stays in Done. 0 means for ever."
     )
     min_free_disk_mb: Annotated[int, Interval(ge=0, le=10**9)] = _setting(
-        500, "Housekeeping", "Free disk, MB", "With less, no task gets a new worktree.", only=Source.GLOBAL
+        500, "Housekeeping", "Free disk, MB", "With less, no task starts building.", only=Source.GLOBAL
     )
     backups_kept: Annotated[int, Interval(ge=0, le=1000)] = _setting(
         7, "Housekeeping", "Daily backups kept", "0 turns the daily backup off.", only=Source.GLOBAL

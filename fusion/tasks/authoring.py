@@ -101,7 +101,14 @@ def comments_after(task_id: str, event_id: int) -> list[tuple[int, str]]:
 
 def fresh() -> dict[str, str]:
     """A context patch after which agents start new conversations and earlier feedback no longer counts."""
-    return {"round": uuid.uuid4().hex[:8], "feedback": "", "summary": ""}
+    return {
+        "round": uuid.uuid4().hex[:8],
+        "feedback": "",
+        "summary": "",
+        "subject": "",
+        "conflicts": "",
+        "failed_tree": "",
+    }
 
 
 def _same(old: str, new: str) -> bool:

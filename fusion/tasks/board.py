@@ -1,5 +1,6 @@
 """What the board and the task list show."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from peewee import SQL, ModelSelect, fn
 
 from fusion.store.projects import Project
 from fusion.tasks import plans, search, standing
+from fusion.tasks.gate import Gate
 from fusion.tasks.models import Task
 from fusion.tasks.standing import Standing, Status
 from fusion.workflow import library
@@ -18,7 +20,7 @@ PAGE = 20
 _CARD_FIELDS = (
     *(Task.id, Task.title, Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
-    Task.scope,
+    *(Task.scope, Task.flags),
     fn.SUBSTR(Task.description, 1, 400).alias("description"),
 )
 
@@ -39,6 +41,7 @@ class Card:
     ask: str | None
     outcome: str | None
     commit: str | None
+    flags: tuple[str, ...]
     doing: str
     standing: Standing
     progress: Progress | None
@@ -64,6 +67,17 @@ class Pile:
     @property
     def needs_you(self) -> bool:
         return any(card.standing.status in (Status.WAITING, Status.FAILED) for card in self.cards)
+
+
+@dataclass(frozen=True)
+class MergeQueue:
+    tasks: list[str]
+    activity: str
+
+
+def merge_queue(project: Project) -> MergeQueue:
+    gate = Gate(project, time.time())
+    return MergeQueue(gate.queue, gate.landing.activity if gate.landing else "")
 
 
 def piles(project: Project, query: str = "", pages: Mapping[str, int] = {}, *, archive: bool = False) -> list[Pile]:
@@ -92,6 +106,7 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
     return [
         Card(
             *(task.id, project.id, task.headline, task.priority, task.ask, task.outcome, task.commit),
+            flags=tuple(task.flags),
             doing=task.node.label,
             standing=stands[task.id],
             progress=progress.get(task.id),

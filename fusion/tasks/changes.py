@@ -36,7 +36,20 @@ def of(task: Task) -> Changes | None:
         return Changes(repository.git, f"{task.commit}^", task.commit)
     if not task.head:
         return None
-    return Changes(repository.git, repository.fork_point(settings.of(task.project).target_branch, task.head), task.head)
+    base = repository.fork_point(settings.of(task.project).target_branch, task.head)
+    is_merged = base == task.head and not task.start_anew
+    return Changes(repository.git, (is_merged and task.base) or base, task.head)
+
+
+def is_in(repository: Repository, tip: str, task: Task) -> bool:
+    """Whether the task has changes and `tip` has them all, however they got there."""
+    if not task.head or not task.base or task.start_anew or task.merges:
+        return False
+    ours, base, theirs = repository.trees(task.head, task.base, tip)
+    if ours == base:
+        return False
+    merge = repository.merge(tip, task.head)
+    return merge.tree == theirs and not merge.conflicts
 
 
 def whole_patch(task: Task, path: str | None, limit: int) -> bytes:

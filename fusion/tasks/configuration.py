@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from fusion.engine import jobs
-from fusion.errors import BadInput
+from fusion.engine.jobs import Job
+from fusion.errors import BadInput, WrongState
 from fusion.harness import providers
 from fusion.repo import discovery
 from fusion.repo.git import Git
@@ -18,16 +19,14 @@ from fusion.workflow.outcomes import Ask
 
 # A card that waits because of a setting looks again when that setting changes.
 _FREED_BY = {
-    "requirePlanApproval": Ask.APPROVAL,
-    "autoMerge": Ask.MERGE,
-    "testCommand": Ask.MERGE,
-    "allowNetwork": Ask.NETWORK,
-    "allowUnsandboxed": Ask.SANDBOX,
-    "model": Ask.MODEL,
-    "fallbackModel": Ask.MODEL,
-    "taskBudgetDollars": Ask.BUDGET,
-    "taskBudgetTokens": Ask.BUDGET,
-    "setupCommand": Ask.SETUP,
+    Ask.APPROVAL: {"requirePlanApproval"},
+    Ask.MERGE: {"autoMerge", "testCommand"},
+    Ask.NETWORK: {"allowNetwork"},
+    Ask.SANDBOX: {"allowUnsandboxed"},
+    Ask.MODEL: {"model", "fallbackModel"},
+    Ask.BUDGET: {"taskBudgetDollars", "taskBudgetTokens"},
+    Ask.SETUP: {"setupCommand", "copyFiles", "passEnv", "readablePaths"},
+    Ask.TARGET: {"testCommand", "setupCommand", "copyFiles", "passEnv", "readablePaths", "allowNetwork"},
 }
 
 
@@ -68,7 +67,20 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
     with transaction():
         settings.save(project, values)
         everywhere = any(settings.about(key).only is settings.Source.GLOBAL for key in values)
-        _look_again({_FREED_BY[key] for key in values if key in _FREED_BY}, None if everywhere else project)
+        _look_again([ask for ask, keys in _FREED_BY.items() if keys & set(values)], None if everywhere else project)
+        if values.get("globalPause"):
+            jobs.interrupt(Job.kind == transition.NODE_JOB, Job.rank != transition.COMMITTING_RANK)
+        if "archiveAfterHours" in values:
+            jobs.hasten(transition.ARCHIVE_JOB)
+
+
+def push(project: Project) -> None:
+    """Try now, with every try renewed."""
+    with transaction():
+        if not settings.of(project).push_after_landing:
+            raise WrongState("Pushing is off for this project. Turn on pushAfterLanding first.")
+        Project.update(push_tries=0).where(Project.id == project.id).execute()
+        transition.ask_for_push(project.id)
 
 
 def connect(model: str, *, url: str = "", key: str = "", project: Project | None = None) -> None:
@@ -88,6 +100,6 @@ def save_provider(provider: providers.Provider, *, url: str = "", key: str = "")
 
 def _look_again(asks: Iterable[Ask], project: Project | None) -> None:
     jobs.hasten(transition.NODE_JOB)  # Any that was postponed for a provider or a budget may no longer have to wait.
-    waiting = Task.select().where(Task.ask.in_(list(asks)), ~Task.deleted, ~Task.archived)
+    waiting = Task.select().where(Task.ask.in_(list(asks)), ~Task.deleted, ~Task.archived, ~Task.committing)
     for task in list(waiting.where(Task.project == project) if project else waiting):
         transition.release(task, "A setting that it waited for has changed.")

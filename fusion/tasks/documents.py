@@ -25,6 +25,7 @@ def tasks(project: Project, rows: list[Task]) -> list[Document]:
             "reason": stands[row.id].reason,
             "dependencies": list(stands[row.id].dependencies),
             "actions": list(stands[row.id].actions),
+            "flags": row.flags,
             "workflowId": row.graph.id,
             "node": row.cursor,
             "createdAt": timestamp(row.created_at),
@@ -48,8 +49,14 @@ def reviews(row: Task) -> list[Document]:
 
 
 def checks(row: Task) -> list[Document]:
-    shown = ("purpose", "command", "passed", "ending", "seconds", "tree", "clean", "output")
+    shown = ("purpose", "command", "passed", "ending", "seconds", "tree", "clean", "together_with", "output")
     return [_dated(each, *shown) for each in evidence.checks(row)]
+
+
+def checkpoints(row: Task) -> list[Document]:
+    return [
+        {"commit": each.commit, "at": timestamp(each.at), "label": each.label} for each in evidence.checkpoints(row)
+    ]
 
 
 def entry(row: Entry) -> Document:
@@ -61,7 +68,7 @@ def event(row: Event) -> Document:
 
 
 def project(row: Project) -> Document:
-    return {**_fields(row, "id", "name", "path"), "targetBranch": settings.of(row).target_branch}
+    return {**_fields(row, "id", "name", "path", "push_problem"), "targetBranch": settings.of(row).target_branch}
 
 
 def provider(row: providers.Provider) -> Document:

@@ -1,11 +1,16 @@
-"""What is known about a task's work: reviews, and commands that the engine itself ran."""
+"""What is known about a task's work: checkpoints, reviews, and commands that the engine itself ran."""
 
+import hashlib
 import time
+from dataclasses import dataclass
 from enum import StrEnum
 
-from peewee import AutoField, BooleanField, CharField, DoubleField, ForeignKeyField, IntegerField, TextField
+from peewee import AutoField, BooleanField, CharField, DoubleField, ForeignKeyField, IntegerField, JSONField, TextField
 
+from fusion.store import events
 from fusion.store.database import Row
+from fusion.store.projects import Project
+from fusion.store.settings import Settings
 from fusion.tasks.models import Task
 
 
@@ -24,7 +29,9 @@ class Review(Row):
 
 class Purpose(StrEnum):
     SETUP = "setup"
+    HOOKS = "hooks"
     TEST = "test"
+    TARGET = "target"  # The tests, on the target branch with no task's work in it.
 
 
 class Check(Row):
@@ -34,11 +41,31 @@ class Check(Row):
     purpose = CharField()
     tree = CharField(index=True)
     clean = BooleanField()  # In the landing checkout, and not in the task's worktree.
+    recipe = CharField()
+    together_with = JSONField()  # The other tasks whose work was in the tree.
     passed = BooleanField()
     ending = CharField()
     seconds = DoubleField()
     command = TextField()
     output = TextField()
+
+
+CHECKPOINT = "task:checkpoint"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    commit: str
+    at: float
+    label: str
+
+
+def checkpoints(task: Task) -> list[Checkpoint]:
+    """Newest first. Those that a rewind or a rethink has left behind are still here."""
+    firsts: dict[str, Checkpoint] = {}
+    for event in events.about(task.id, kind=CHECKPOINT):
+        firsts.setdefault(event.data["commit"], Checkpoint(event.data["commit"], event.at, event.text))
+    return list(reversed(firsts.values()))
 
 
 def reviews(task: Task) -> list[Review]:
@@ -51,6 +78,14 @@ def checks(task: Task, limit: int = 30) -> list[Check]:
     return list(Check.select().where(Check.task == task).order_by(Check.id.desc()).limit(limit))
 
 
-def passed_clean(task: Task, tree: str, command: str) -> bool:
-    same = Check.select().where(Check.task == task, Check.tree == tree, Check.command == command)
-    return same.where(Check.purpose == Purpose.TEST, Check.clean, Check.passed).exists()
+def recipe(settings: Settings) -> str:
+    """Names the settings that a result depends on, besides the tree."""
+    used = (settings.test_command, settings.setup_command, settings.copy_files, settings.allow_network)
+    return hashlib.sha256(repr((used, settings.pass_env, settings.readable_paths)).encode()).hexdigest()[:16]
+
+
+def latest_clean(project: Project, tree: str, recipe: str) -> Check | None:
+    """The last word on a tree in the clean checkout. A set-up that passed says nothing yet."""
+    same = Check.select().join(Task).where(Check.tree == tree, Check.recipe == recipe, Task.project + 0 == project.id)
+    decisive = same.where(Check.clean, (Check.purpose != Purpose.SETUP) | ~Check.passed)
+    return decisive.order_by(Check.id.desc()).get_or_none()

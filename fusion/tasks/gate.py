@@ -3,6 +3,7 @@
 The engine admits jobs by these rules and the card's reason is read from them, so the two cannot disagree.
 """
 
+import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import cast
@@ -12,6 +13,7 @@ from peewee import ModelSelect
 from fusion.engine.jobs import Job
 from fusion.harness import availability
 from fusion.store import projects, settings
+from fusion.store.home import home
 from fusion.store.projects import Project
 from fusion.tasks import scopes, transition
 from fusion.tasks.models import Task
@@ -27,10 +29,19 @@ def admit(due: "ModelSelect[Job]", now: float) -> Job | None:
         queued = due.where(Job.project_id == project.id).order_by(Job.rank)
         lanes = [lane for lane in _lanes_in_use(queued) if not gate.lane_obstacle(lane)]
         firsts = [job for lane in lanes if (job := gate.first(queued.where(Job.lane == lane), lane))]
+        if gate.pause and not gate.landing:  # A landing that has happened is recorded whatever is paused.
+            firsts.extend(queued.where(Job.lane == Lane.LANDING, Job.rank == transition.COMMITTING_RANK).limit(1))
         if job := min(firsts, key=lambda job: job.rank, default=None):
             transition.start(Task.get_by_id(job.subject))
             return job
     return None
+
+
+def merge_queue(project: Project, limit: int) -> list[str]:
+    """The tasks that are ready to land, in order."""
+    ours = Job.select(Job.subject).where(Job.kind == transition.NODE_JOB, Job.project_id == project.id)
+    ready = ours.where(Job.blocked == False, Job.lane == Lane.LANDING, Job.run_at + 0 == 0)
+    return [job.subject for job in ready.order_by(Job.rank).limit(limit)]
 
 
 class Gate:
@@ -48,20 +59,39 @@ class Gate:
         ours = (transition.NODE_JOB, self.project.id)
         return {job.subject: job for job in Job.select().where(Job.attempt > "") if (job.kind, job.project_id) == ours}
 
+    @property
+    def pause(self) -> str | None:
+        if self.settings.global_pause:
+            return "Everything is paused."
+        return "The engine is paused." if self.settings.engine_paused else None
+
+    @cached_property
+    def landing(self) -> Job | None:
+        return next((job for job in self.running.values() if job.lane == Lane.LANDING), None)
+
+    @cached_property
+    def queue(self) -> list[str]:
+        """The start of the merge queue, with the task that is landing first."""
+        first = [self.landing.subject] if self.landing and not self.landing.run_at else []
+        return list(dict.fromkeys([*first, *merge_queue(self.project, 100)]))
+
     def obstacle(self, task: Task, lane: Lane, needs: Sequence[Task]) -> str | None:
         if unmet := [_describe(each) for each in needs if not each.outcome]:
             return f"Waiting for {listed(unmet)}."
+        if lane is Lane.LANDING and not self.pause and self.landing and task.id in self.queue:
+            return f"Number {self.queue.index(task.id) + 1} in the merge queue, which {self.landing.subject} leads."
         return self.lane_obstacle(lane) or (self._turn_obstacle(task) if lane is Lane.WORK else None)
 
     def lane_obstacle(self, lane: Lane) -> str | None:
-        if self.settings.engine_paused:
-            return "The engine is paused."
-        landing = [subject for subject, job in self.running.items() if job.lane == Lane.LANDING]
+        if self.pause:
+            return self.pause
         if lane is Lane.LANDING:
-            return f"Waiting for {landing[0]} to land." if landing else None
+            return f"In the merge queue, which {self.landing.subject} leads." if self.landing else None
+        if lane is Lane.WORK and self._disk_obstacle:
+            return self._disk_obstacle
         if lane is not Lane.SLOT and self.model_obstacle:
             return self.model_obstacle
-        if len(self.running) - len(landing) >= self.settings.max_concurrent:
+        if len(self.running) - bool(self.landing) >= self.settings.max_concurrent:
             return f"Waiting for a slot: the limit is {self.settings.max_concurrent} at once."
         return None
 
@@ -76,6 +106,13 @@ class Gate:
         scoped = cast(Iterable[Task], joined.objects(Task))
         free = next((task for task in scoped if not self._turn_obstacle(task)), None)
         return queued.where(Job.subject == free.id).get_or_none() if free else None
+
+    @cached_property
+    def _disk_obstacle(self) -> str | None:
+        disk, least = os.statvfs(home()), self.settings.min_free_disk_mb
+        if (free := disk.f_bavail * disk.f_frsize // 1_000_000) < least:
+            return f"The disk of {home()} has {free:,} MB free, and work needs {least:,} MB (minFreeDiskMb)."
+        return None
 
     @cached_property
     def _turn_holders(self) -> list[Task]:

@@ -22,7 +22,8 @@ from fusion.errors import NotFound
 from fusion.store.database import Row
 from fusion.store.projects import Project
 from fusion.text import one_line
-from fusion.workflow.graph import Graph, Node, Role
+from fusion.workflow.graph import END, Graph, Node, Role
+from fusion.workflow.kinds import KINDS, Lane
 
 
 class Priority(StrEnum):
@@ -56,12 +57,15 @@ class Task(Row):
     title = TextField(default="")
     priority = CharField(default=Priority.NORMAL)
     filed_by = CharField(null=True)  # The task whose agent filed this one.
+    reverts = CharField(null=True, index=True)  # The landed task that this one undoes.
+    merges = CharField(null=True, index=True)  # A commit of the remote, which becomes its commit's second parent.
     created_at = DoubleField(default=time.time)
 
     # Where it stands. Only `transition` writes these.
     workflow = CharField()
     cursor = CharField()
     visit = IntegerField(default=0)  # Counts the cursor's moves.
+    arrived_at = DoubleField(default=0)  # When the cursor last moved.
     ask = CharField(null=True)
     reason = TextField(default="")
     retry_at = CharField(null=True)  # The node that a retry goes to, if not the cursor's.
@@ -72,17 +76,22 @@ class Task(Row):
     commit = CharField(null=True)
     archived = BooleanField(default=False)
     deleted = BooleanField(default=False)
-    column = CharField()  # This and the next two follow from the fields above, and are stored for the board's index.
+    column = CharField()  # This and the next three follow from the fields above, and are stored to be indexed.
+    watched = BooleanField(default=False)  # A change of the target branch may settle it.
     weight = IntegerField(default=0)
     entered_at = DoubleField(default=0)
     updated_at = DoubleField(default=0)
 
     # Its work. Long values come last, where SQLite need not read past them.
     head = CharField(null=True)
+    base = CharField(null=True)  # The commit of the target that its worktree last took in.
+    start_anew = BooleanField(default=False)  # The branch has yet to be put at `head`.
+    seen_tip = CharField(default="")  # The target as it was when this card was last checked against it.
     candidate = CharField(null=True)  # The commit that a landing last tried to move the target to.
     spending_since = DoubleField(default=0)
     step = IntegerField(default=0)
     scope = JSONField(default=list)
+    flags = JSONField(default=list)
     spent = JSONField(default=dict)
     context = JSONField(default=dict)
     plan = JSONField(null=True)
@@ -92,6 +101,7 @@ class Task(Row):
         indexes = (
             (("project", "deleted", "column", "weight", "entered_at", "number"), False),
             (("project", "has_turn"), False),
+            (("project", "watched"), False),
         )
 
     @property
@@ -108,6 +118,10 @@ class Task(Row):
         return self.graph.column_of(self.cursor).role
 
     @property
+    def landing_node(self) -> str:
+        return next(node.id for node in self.graph.nodes if node.kind != END and KINDS[node.kind].lane is Lane.LANDING)
+
+    @property
     def headline(self) -> str:
         return self.title or one_line(self.description)
 
@@ -122,8 +136,10 @@ class Dependency(Row):
         primary_key = CompositeKey("task", "needs")
 
 
-def find(task_id: str) -> Task:
-    task = Task.get_or_none(Task.id == task_id.strip().upper(), ~Task.deleted)
+def find(task_id: str, *, deleted_too: bool = False) -> Task:
+    task = Task.get_or_none(Task.id == task_id.strip().upper())
+    if task and task.deleted and not deleted_too:
+        raise NotFound(f"{task.id} has been deleted. `fusion task restore {task.id}` brings it back.", "TASK_NOT_FOUND")
     if not task:
         raise NotFound(f"There is no task {one_line(task_id, 40)}.", "TASK_NOT_FOUND")
     return task

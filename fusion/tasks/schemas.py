@@ -35,6 +35,10 @@ class Move(Input):
     column: str
 
 
+class Rewind(Input):
+    commit: Annotated[str, Field(max_length=64)]
+
+
 class Message(Input):
     text: Words
 

@@ -46,7 +46,8 @@ class Standing:
 
 _OFFERS = {
     Ask.APPROVAL: (Action.APPROVE_PLAN,),
-    Ask.MERGE: (Action.MERGE,),
+    Ask.MERGE: (Action.MERGE, Action.CLOSE),
+    Ask.CHECKOUT: (Action.RETRY, Action.CLOSE),
     Ask.ANSWER: (Action.ANSWER,),
     Ask.NETWORK: (Action.ALLOW, Action.ANSWER),
     Ask.SANDBOX: (Action.RETRY, Action.ALLOW),
@@ -88,4 +89,5 @@ def _offers(task: Task) -> tuple[Action, ...]:
     if task.ask != Ask.DECISION:
         return _OFFERS.get(Ask(task.ask or ""), (Action.RETRY,))
     # A review that ran out of rounds can be overruled. Otherwise the choice is to try again or to let it go.
-    return Action.RETRY, (_OVERRULE.get(task.role) if task.retry_at else None) or Action.CLOSE
+    overrule = _OVERRULE.get(task.role) if task.retry_at else None
+    return (Action.RETRY, overrule, Action.CLOSE) if overrule else (Action.RETRY, Action.CLOSE)

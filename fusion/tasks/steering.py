@@ -6,11 +6,10 @@ from contextlib import contextmanager
 
 from fusion.errors import WrongState
 from fusion.store.database import transaction
-from fusion.tasks import authoring, configuration, dependencies, transition
+from fusion.tasks import authoring, configuration, dependencies, transition, undoing
 from fusion.tasks.models import Ending, Task, find
 from fusion.text import listed
 from fusion.workflow.graph import Role
-from fusion.workflow.kinds import KINDS, Lane
 from fusion.workflow.outcomes import Ask
 
 
@@ -88,14 +87,12 @@ def send_back(task_id: str, message: str) -> Task:
 def merge(task_id: str) -> Task:
     """A person's word replaces the review, never the tests: landing runs them as always."""
     with _unfinished(task_id) as task:
-        landing = next(
-            node for node in task.graph.nodes if node.kind in KINDS and KINDS[node.kind].lane is Lane.LANDING
-        )
-        if task.cursor == landing.id and not (task.ask or task.paused):
+        landing = task.landing_node
+        if task.cursor == landing and not (task.ask or task.paused):
             return task
         if task.role is not Role.REVIEW or not (task.ask or task.paused):
             raise WrongState(f"{task.id} is not waiting in review, so it cannot be landed yet.", "NOT_IN_REVIEW")
-        transition.enter(task, landing.id, "task:approved", "You asked for it to land.", patch={"land_untested": True})
+        transition.enter(task, landing, "task:approved", "You asked for it to land.", patch={"land_untested": True})
     return task
 
 
@@ -128,7 +125,7 @@ def delete(task_id: str) -> Task:
 
 PLAIN_VERBS: dict[str, Callable[[str], Task]] = {
     verb.__name__.replace("_", "-"): verb
-    for verb in (pause, unpause, approve_plan, merge, allow, close, archive, unarchive)
+    for verb in (pause, unpause, approve_plan, merge, allow, close, archive, unarchive, undoing.restore, undoing.revert)
 }
 """Those that need nothing but the task, by the name that every door gives them."""
 

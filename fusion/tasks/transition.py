@@ -11,7 +11,7 @@ from typing import Any
 from fusion.engine import jobs
 from fusion.engine.jobs import Job
 from fusion.errors import WrongState
-from fusion.store import events
+from fusion.store import events, settings
 from fusion.store.changes import Change, announce
 from fusion.tasks import dependencies
 from fusion.tasks.models import Ending, Priority, Task
@@ -22,6 +22,12 @@ from fusion.workflow.outcomes import Ask, Hold, Outcome
 
 NODE_JOB = "node"
 TIDY_JOB = "tidy"
+ARCHIVE_JOB = "archive"
+WATCH_JOB = "watch"
+PUSH_JOB = "push"
+
+COMMITTING_RANK = -(1 << 60)  # Before every other job.
+NEVER = 1e18
 
 
 # What the engine reports
@@ -38,6 +44,8 @@ def advance(task: Task, outcome: Outcome) -> None:
     was = task.node
     task.context = {**task.context, **outcome.patch}
     task.committing, task.commit = False, outcome.landed or task.commit
+    if outcome.landed and settings.of(task.project).push_after_landing:
+        ask_for_push(task.project_id)
     match walker.route(task.graph, task.cursor, outcome, task.spent):
         case walker.Go(target, spent):
             task.spent = spent
@@ -52,6 +60,7 @@ def advance(task: Task, outcome: Outcome) -> None:
 def hold(task: Task, held: Hold, *, retry_at: str | None = None) -> None:
     is_news = (task.ask, task.reason) != (held.ask, held.reason)
     task.context = {**task.context, **held.patch}
+    task.seen_tip = "" if is_news or held.ask is Ask.TARGET else task.seen_tip
     task.ask, task.reason, task.retry_at, task.committing = held.ask, held.reason, retry_at, False
     recheck = None if held.recheck_in is None else time.time() + held.recheck_in
     kind = "task:failed" if held.ask is Ask.ERROR else "task:waiting"
@@ -64,8 +73,26 @@ def postpone(task: Task, until: float) -> None:
 
 def begin_commit(task: Task, candidate: str) -> None:
     """From here until the landing reports, a person can no longer stop the task."""
-    task.candidate, task.committing = candidate, True
-    task.save()
+    task.candidate = candidate
+    _set_committing(task, True)
+
+
+def call_off_commit(task: Task) -> None:
+    _set_committing(task, False)
+
+
+def is_due(task: Task) -> bool:
+    """Whether its job could run now, for all that the task itself is concerned."""
+    return not task.ask and Job.select().where(Job.subject == task.id, Job.lane != "", ~Job.blocked).exists()
+
+
+def ask_for_push(project_id: int) -> None:
+    jobs.ensure(PUSH_JOB, f"push-{project_id}", project_id)
+
+
+def archive_time(task: Task) -> float:
+    hours = settings.of(task.project).archive_after_hours
+    return task.entered_at + 3600 * hours if hours else NEVER
 
 
 # What people ask for
@@ -96,6 +123,11 @@ def set_archived(task: Task, archived: bool) -> None:
     _commit(task, *(("task:archived", "Archived.") if archived else ("task:unarchived", "Taken out of the archive.")))
 
 
+def restore(task: Task) -> None:
+    task.deleted, task.archived, task.paused = False, False, not task.outcome
+    _commit(task, "task:restored", "Restored.")
+
+
 def delete(task: Task) -> None:
     task.deleted, task.paused = True, not task.outcome
     _commit(task, "task:deleted", "Deleted.")
@@ -110,8 +142,14 @@ def edited(task: Task, text: str) -> None:
     events.record("task:edited", text, task.project_id, task.id)
 
 
+def _set_committing(task: Task, committing: bool) -> None:
+    task.committing = committing
+    task.save()
+    Job.update(rank=_rank(task)).where(Job.subject == task.id).execute()
+
+
 def _point(task: Task, node: str) -> None:
-    task.cursor, task.visit = node, task.visit + 1
+    task.cursor, task.visit, task.arrived_at = node, task.visit + 1, time.time()
     task.ask, task.reason, task.retry_at = None, "", None
     ending = Ending.LANDED if task.commit else Ending.CLOSED
     if (outcome := ending if task.node.kind == END else None) != task.outcome:
@@ -129,6 +167,8 @@ def _commit(
     put_away = bool(task.outcome or task.archived or task.deleted)
     runs = not put_away and not task.paused and (task.ask is None or at is not None)
     task.has_turn &= runs and task.ask is None and task.role is not Role.INTAKE
+    is_held = task.role is Role.REVIEW and (task.ask or task.paused)
+    task.watched = bool(task.head and not put_away and (is_held or task.ask == Ask.TARGET))
     _store(task, active=active)
     had_job = jobs.cancel(task.id)
     if runs:
@@ -137,6 +177,10 @@ def _commit(
         dependencies.block_jobs(task)
     elif put_away and (task.head or had_job):
         jobs.enqueue(TIDY_JOB, task.id, task.project_id)
+    if task.outcome and not (task.archived or task.deleted):
+        jobs.enqueue(ARCHIVE_JOB, task.id, task.project_id, at=archive_time(task))
+    if task.watched and kind:
+        jobs.ensure(WATCH_JOB, f"watch-{task.project_id}", task.project_id)
     if kind:
         events.record(kind, text, task.project_id, task.id, **data)
     else:
@@ -156,4 +200,4 @@ def _store(task: Task, *, active: bool) -> None:
 
 def _rank(task: Task) -> int:
     """By priority, and then by age."""
-    return task.number - (Priority(task.priority).level << 40)
+    return COMMITTING_RANK if task.committing else task.number - (Priority(task.priority).level << 40)

@@ -39,12 +39,12 @@ def _page(*, archive: bool) -> Page:
     project, query = required_project(), request.args.get("q", "")
     pages = {column.id: exchange.number(f"page-{column.id}", 1) for column in library.load().columns}
     piles = board.piles(project, query, pages, archive=archive)
-    chosen = settings.of(project)
+    chosen, queue = settings.of(project), board.merge_queue(project)
     regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, readiness.model_problem(chosen))}
     regions["target"] = part(_PARTS, "target", chosen)
     for pile in piles:
         cards = Markup().join(_card(card, current_app.config["CSRF_TOKEN"]) for card in pile.cards)
-        regions[f"pile-{pile.column.id}"] = part(_PARTS, "pile", pile, cards, query)
+        regions[f"pile-{pile.column.id}"] = part(_PARTS, "pile", pile, cards, query, queue)
         regions[f"count-{pile.column.id}"] = part(_PARTS, "count", pile)
 
     def context() -> dict[str, Any]:

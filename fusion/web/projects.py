@@ -27,3 +27,9 @@ def remove(project_id: str) -> ResponseReturnValue:
     project = projects.pick(project_id)
     configuration.remove_project(project)
     return replies.go(url_for(".index"), f"Removed {project.name}. Add {project.path} again to get its tasks back.")
+
+
+@routes.post("/<project_id>/push")
+def push(project_id: str) -> ResponseReturnValue:
+    configuration.push(projects.pick(project_id))
+    return replies.stay("Pushing.")

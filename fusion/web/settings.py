@@ -53,9 +53,9 @@ def save() -> ResponseReturnValue:
     return replies.go(_here(), "Saved." if changed or reset else "Nothing had changed.")
 
 
-@routes.post("/resume")
-def resume() -> ResponseReturnValue:
-    configuration.change_settings(_scope(), {"enginePaused": False})
+@routes.post("/<any(globalPause, enginePaused):key>")
+def pause(key: str) -> ResponseReturnValue:
+    configuration.change_settings(_scope(), {key: replies.form_fields().get("paused", "")})
     return replies.stay()
 
 

@@ -3,9 +3,9 @@
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
-from fusion.tasks import authoring, steering
+from fusion.tasks import authoring, steering, undoing
 from fusion.tasks.models import Task, find
-from fusion.tasks.schemas import Message, Move, OptionalMessage, PlanText, TaskChanges
+from fusion.tasks.schemas import Message, Move, OptionalMessage, PlanText, Rewind, TaskChanges
 from fusion.web import replies
 from fusion.web.replies import Undo
 
@@ -14,8 +14,10 @@ routes = Blueprint("task_actions", __name__, url_prefix="/tasks/<task_id>")
 
 @routes.post(f"/<any({', '.join(map(repr, steering.PLAIN_VERBS))}):verb>")
 def act(task_id: str, verb: str) -> ResponseReturnValue:
-    was = find(task_id).column
+    was = find(task_id, deleted_too=True).column
     task = steering.PLAIN_VERBS[verb](task_id)
+    if verb in ("restore", "revert"):
+        return replies.go(url_for("tasks.show", task_id=task.id))
     return _moved(task, was) if verb in ("archive", "close") else replies.stay()
 
 
@@ -70,7 +72,14 @@ def edit_plan(task_id: str) -> ResponseReturnValue:
 @routes.post("/delete")
 def delete(task_id: str) -> ResponseReturnValue:
     task = steering.delete(task_id)
-    return replies.go(url_for("board.archive", projectId=task.project_id), f"Deleted {task.id}.")
+    return replies.stay(f"Deleted {task.id}.", undo=Undo(url_for(".act", task_id=task.id, verb="restore")))
+
+
+@routes.post("/rewind")
+def rewind(task_id: str) -> ResponseReturnValue:
+    was = find(task_id).head or ""
+    task = undoing.rewind(task_id, Rewind.parse(replies.form_fields()).commit)
+    return replies.stay(f"{task.id} is rewound, and paused.", undo=Undo(request.path, {"commit": was}) if was else None)
 
 
 def _moved(task: Task, was: str) -> ResponseReturnValue:

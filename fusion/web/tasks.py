@@ -109,7 +109,9 @@ def _cost(task: Task, card: Card) -> Regions:
 
 def _timeline(task: Task, card: Card) -> Regions:
     found = events.latest(task.id, ROWS_A_PAGE, exchange.number("before"))
-    return {"tab": part("tasks/timeline.html", "timeline", found, found[-1].id if len(found) == ROWS_A_PAGE else None)}
+    return {
+        "tab": part("tasks/timeline.html", "timeline", task, found, found[-1].id if len(found) == ROWS_A_PAGE else None)
+    }
 
 
 _TABS: dict[str, Callable[[Task, Card], Regions]] = {

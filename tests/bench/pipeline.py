@@ -7,6 +7,8 @@ from tests.bench.figures import Row, memory, timed
 from tests.support import processes_in, until
 from tests.support.model import runs, writes
 
+SUITE = 5
+
 _numbers = itertools.count()
 
 
@@ -32,6 +34,7 @@ def measure(server):
     yield Row("Ten such tasks", rounds(10, 5), "s", 4)
     yield Row("Memory once a model is loaded", memory(server), "MB", 200)
     yield Row("Pause, until the agent's command has ended", [pause(server) for _ in range(5)], "ms", 1000)
+    yield Row(f"Ten ready tasks behind a suite of T = {SUITE} s", [queue(server) for _ in range(3)], "T", 2.5)
     server.repo.commit({f"src/{n % 100}/module{n}.py": f"VALUE = {n}\n" * 40 for n in range(5000)})
     yield Row("One-line task in a repository of 5,000 files", rounds(1, 5), "s")
 
@@ -40,3 +43,24 @@ def pause(server):
     task_id = server.add(runs("trap '' TERM; sleep 60"))
     until(lambda: processes_in(server.folder))
     return timed(lambda _: server.do(task_id, "pause") and until(lambda: not processes_in(server.folder)), 1)[0]
+
+
+def queue(server):
+    """The first is already being tested when the others are made ready, which is the worst order."""
+    server.set(autoMerge=False)
+    ids = [server.add(writes(f"file{next(_numbers)}.txt")) for _ in range(10)]
+    for task_id in ids:
+        server.reaches(task_id, "waiting")
+    server.set(testCommand=f"sleep {SUITE}")
+    for task_id in ids:
+        server.reaches(task_id, "waiting")
+    started = time.perf_counter()
+    server.do(ids[0], "merge")
+    until(lambda: processes_in(server.folder))
+    for task_id in ids[1:]:
+        server.do(task_id, "merge")
+    for task_id in ids:
+        server.reaches(task_id, "done")
+    taken = time.perf_counter() - started
+    server.set(autoMerge=True, testCommand="true")
+    return taken / SUITE

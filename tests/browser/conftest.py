@@ -35,5 +35,6 @@ def open_page(browser):
 
     yield open_page
     for context in contexts:
+        context.pages[0].goto("about:blank")  # Closing a page that is still navigating can hang.
         context.close()
     assert errors == []

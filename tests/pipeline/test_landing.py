@@ -10,7 +10,7 @@ from tests.support.model import Script, bash, done, runs, writes
 def test_without_auto_merge_or_tests_a_person_decides(board, repo, setting):
     board.set(**setting)
     task = board.settle(board.add(writes("a")))
-    assert (task["column"], task["status"], task["actions"]) == ("in-review", "waiting", ["merge"])
+    assert (task["column"], task["status"], task["actions"]) == ("in-review", "waiting", ["merge", "close"])
     assert board.settle("FN-1", later=10**7)["status"] == "waiting"
 
     board.do("FN-1", "merge")
@@ -32,7 +32,7 @@ def test_a_test_command_that_vanishes_before_landing_fails_closed(board, repo):
     board.step_to(board.add(writes("a")), "land")
     board.set(testCommand=None)
 
-    assert board.settle("FN-1")["actions"] == ["merge"] and repo.landed("FN-1") == []
+    assert board.settle("FN-1")["actions"] == ["merge", "close"] and repo.landed("FN-1") == []
 
 
 def test_the_landing_checkout_is_clean_so_an_ignored_file_cannot_carry_the_tests(board, repo):
@@ -160,10 +160,9 @@ def test_a_landing_that_dies_after_moving_the_target_is_found_and_not_repeated(b
 
     with monkeypatch.context() as patch:
         patch.setattr(target, "fast_forward", move_and_die)
-        assert board.settle(board.add(writes("a")))["status"] == "failed"
-    board.do("FN-1", "retry")
+        board.settle(board.add(writes("a")))
 
-    assert [board.settle("FN-1")["commit"]] == repo.landed("FN-1")
+    assert [board.task("FN-1")["commit"]] == repo.landed("FN-1")
 
 
 def test_a_landing_paused_during_its_tests_never_lands(board, repo):

@@ -77,7 +77,7 @@ def test_a_failing_test_goes_back_to_the_executor_with_its_output(board, repo):
     assert board.settle(board.add(script))["outcome"] == "landed"
     assert "it-is-42" in script.told("executor", 2) and "exit code 3" in script.told("executor", 2)
     assert len(script.asked("reviewer")) == 1
-    assert [check["passed"] for check in board.ok("GET", "/tasks/FN-1/checks")] == [True, True, False]
+    assert [each["passed"] for each in board.checks("FN-1", "test")] == [True, True, False]
 
 
 def test_tests_that_keep_failing_stop_after_three_more_tries_and_a_retry_grants_more(board, repo):

@@ -27,7 +27,7 @@ def test_a_failed_test_carries_feedback_and_the_tree_that_failed():
     failed = results.Tested(False, "tree", "make test", "exit code 2", "boom")
     outcome = building.test(visit(Settings(test_command="make test"), test=failed))
 
-    assert (outcome.success, outcome.patch, outcome.judged) == (False, {"feedback": "tests_failed"}, "tree")
+    assert (outcome.success, outcome.patch["feedback"], outcome.judged) == (False, "tests_failed", "tree")
 
 
 def test_a_landing_with_nothing_to_land_is_not_a_success():

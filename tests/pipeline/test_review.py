@@ -45,7 +45,7 @@ def test_the_same_diff_rejected_twice_ends_the_loop_and_a_person_may_overrule(bo
     task = board.settle(board.add(script))
 
     assert "same work twice" in task["reason"] and len(script.asked("reviewer")) == 2
-    assert (task["column"], task["actions"]) == ("in-review", ["retry", "merge"])
+    assert (task["column"], task["actions"]) == ("in-review", ["retry", "merge", "close"])
     board.do("FN-1", "merge")
     assert board.settle("FN-1")["outcome"] == "landed"
 

@@ -24,7 +24,7 @@ def shell(database, sandbox, repo):
     def make(network=False, task="FN-1", **settings):
         project = add_project(str(repo.path))
         branch = TaskBranch(project, task, "main")
-        branch.open(None)
+        branch.start("main")
         worktree = branch.worktree
         policy = policy_for(project, Settings(**settings), worktree.path, worktree.public_config, network=network)
         return Shell(policy, Stop(), allow_unsandboxed=False)

@@ -26,6 +26,9 @@ class Api:
         status, reply = self.call("POST", f"/api/tasks/{task_id}/{verb}", body)
         return status, reply.get("code")
 
+    def checks(self, task_id, purpose):
+        return [each for each in self.ok("GET", f"/tasks/{task_id}/checks") if each["purpose"] == purpose]
+
     def timeline(self, task_id):
         return [event["text"] for event in self.ok("GET", f"/tasks/{task_id}/events")]
 

@@ -1,7 +1,8 @@
 """Who goes next, and what the others' cards say."""
 
 from fusion.sandbox import choice
-from tests.support.model import Script, bash, plan, runs, writes
+from tests.support import until
+from tests.support.model import Script, bash, done, plan, runs, writes
 
 
 def sleeper(*scope):
@@ -88,3 +89,27 @@ def test_eight_worktrees_are_made_at_once(board, repo):
     board.settle()
 
     assert [len(repo.landed(each)) for each in ids] == [1] * 8
+
+
+def test_the_global_pause_stops_agents_now_and_the_engine_pause_lets_them_finish(board, repo):
+    board.add(Script([bash("touch a; sleep 60"), bash("sleep 60"), done()]))
+    board.run_until(board.sleepers)
+    board.set(globalPause=True)
+
+    assert board.settle("FN-1")["reason"] == "Everything is paused."
+    until(lambda: not board.sleepers())
+    board.set(globalPause=None)
+    board.run_until(board.sleepers)
+    board.set(enginePaused=True)
+    board.tick()
+    assert board.task("FN-1")["status"] == "running"
+    board.sleepers()[0].kill()
+    assert (board.settle("FN-1")["node"], board.task("FN-1")["status"]) == ("inspect", "queued")
+
+
+def test_with_too_little_disk_no_task_starts_building_and_the_card_says_so(board):
+    board.set(minFreeDiskMb=10**9)
+
+    assert "MB free" in board.settle(board.add(writes("a")))["reason"] and not board.worktree("FN-1").exists()
+    board.set(minFreeDiskMb=None)
+    assert board.settle("FN-1")["outcome"] == "landed"

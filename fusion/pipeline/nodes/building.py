@@ -1,4 +1,5 @@
-from fusion.pipeline.visit import Visit
+from fusion.pipeline.visit import Tested, Visit
+from fusion.text import listed
 from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Ask, Hold, Outcome
 
@@ -16,7 +17,20 @@ def execute(visit: Visit) -> Outcome:
         reason = f"The agent finished without changing any file. It said: {work.summary}"
         raise Hold(Ask.DECISION, reason, patch={"feedback": visit.do.feedback("no_change")})
     patch = {"feedback": "", "summary": work.summary, "land_untested": False}
+    patch |= {"subject": work.subject} if work.subject else {}
     return Outcome(True, "The executor finished.", patch=patch)
+
+
+@node_kind("inspect", Lane.SLOT)
+def inspect(visit: Visit) -> Outcome:
+    found = visit.do.inspect()
+    if found.rejection:
+        return rejected(visit, found.rejection)
+    if found.outside_scope and visit.settings.strict_scope:
+        patch = {"feedback": visit.do.feedback("outside_scope", files=found.outside_scope)}
+        note = f"It changes {listed(found.outside_scope)}, outside the plan's file scope (strictScope)."
+        return Outcome(False, note, patch=patch, judged=found.tree)
+    return Outcome(True, " ".join(["Flagged.", *found.flags]) if found.flags else "")
 
 
 @node_kind("test", Lane.SLOT)
@@ -26,5 +40,23 @@ def test(visit: Visit) -> Outcome:
     tested = visit.do.test()
     if tested.passed:
         return Outcome(True, "The tests passed in its worktree.")
-    feedback = visit.do.feedback("tests_failed", check=tested, merged=False)
-    return Outcome(False, f"The tests failed ({tested.ending}).", patch={"feedback": feedback}, judged=tested.tree)
+    # On a red target the executor still gets one look, since mending the tests may be the very task.
+    if tested.red_target and visit.context.get("failed_tree") == tested.tree:
+        raise red_target(visit)
+    note = f"{'Set-up' if tested.was_setup else 'The tests'} failed ({tested.ending})"
+    note += f", as on {visit.settings.target_branch} by itself." if tested.red_target else "."
+    patch = {"feedback": visit.do.feedback("tests_failed", check=tested, merged=False), "failed_tree": tested.tree}
+    return Outcome(False, note, patch=patch, judged=tested.tree)
+
+
+def rejected(visit: Visit, check: Tested) -> Outcome:
+    """The same files with a new subject count as new work, since hooks judge the message too."""
+    patch = {"feedback": visit.do.feedback("hooks_failed", check=check)}
+    judged = check.tree + str(visit.context.get("subject", ""))
+    return Outcome(False, f"`{check.command}` rejected it ({check.ending}).", patch=patch, judged=judged)
+
+
+def red_target(visit: Visit) -> Hold:
+    branch, tip = visit.settings.target_branch, visit.do.target_tip()
+    reason = f"{branch} fails its tests by itself, at {tip[:7]}, so this task is not to blame."
+    return Hold(Ask.TARGET, f"{reason} It goes on when {branch} changes.", patch={"red_target": tip})

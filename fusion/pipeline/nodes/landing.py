@@ -1,4 +1,5 @@
-from fusion.pipeline.visit import Conflicted, Landed, Missed, Tested, Visit
+from fusion.pipeline.nodes.building import red_target, rejected
+from fusion.pipeline.visit import Conflicted, Landed, Missed, Rejected, Tested, Visit
 from fusion.text import listed
 from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Ask, Hold, Outcome
@@ -28,5 +29,11 @@ def land(visit: Visit) -> Outcome:
             return Outcome(False, note, patch=patch, judged=failed.tree)
         case Missed.TARGET_MOVED:
             return Outcome(False, f"{target} moved while the tests ran.", value=Missed.TARGET_MOVED)
+        case Rejected(check):
+            return rejected(visit, check)
+        case Missed.TARGET_IS_RED:
+            raise red_target(visit)
+        case Missed.ALREADY_THERE:
+            return Outcome(True, f"Closed: {target} already has all of its changes.")
         case Missed.NOTHING_TO_LAND:
-            raise Hold(Ask.DECISION, f"There is nothing to land: {target} already has all of its changes.")
+            raise Hold(Ask.DECISION, "There is nothing to land: it changes no file.")

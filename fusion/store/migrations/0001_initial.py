@@ -37,6 +37,8 @@ def up(migrator: object, db: Database) -> None:
         path = TextField(unique=True)
         git_dir = TextField()
         default_branch = TextField()
+        push_problem = TextField(default="")
+        push_tries = IntegerField(default=0)
         removed = BooleanField(default=False)
 
         class Meta:
@@ -52,10 +54,13 @@ def up(migrator: object, db: Database) -> None:
         title = TextField(default="")
         priority = CharField(default="normal")
         filed_by = CharField(null=True)
+        reverts = CharField(index=True, null=True)
+        merges = CharField(index=True, null=True)
         created_at = DoubleField(default=time.time)
         workflow = CharField()
         cursor = CharField()
         visit = IntegerField(default=0)
+        arrived_at = DoubleField(default=0)
         ask = CharField(null=True)
         reason = TextField(default="")
         retry_at = CharField(null=True)
@@ -67,14 +72,19 @@ def up(migrator: object, db: Database) -> None:
         archived = BooleanField(default=False)
         deleted = BooleanField(default=False)
         column = CharField()
+        watched = BooleanField(default=False)
         weight = IntegerField(default=0)
         entered_at = DoubleField(default=0)
         updated_at = DoubleField(default=0)
         head = CharField(null=True)
+        base = CharField(null=True)
+        start_anew = BooleanField(default=False)
+        seen_tip = CharField(default="")
         candidate = CharField(null=True)
         spending_since = DoubleField(default=0)
         step = IntegerField(default=0)
         scope = JSONField(default=list)
+        flags = JSONField(default=list)
         spent = JSONField(default=dict)
         context = JSONField(default=dict)
         plan = JSONField(null=True)
@@ -86,6 +96,7 @@ def up(migrator: object, db: Database) -> None:
             indexes = (
                 (("project", "deleted", "column", "weight", "entered_at", "number"), False),
                 (("project", "has_turn"), False),
+                (("project", "watched"), False),
             )
 
     db.create_tables([Task])
@@ -96,6 +107,8 @@ def up(migrator: object, db: Database) -> None:
         purpose = CharField()
         tree = CharField(index=True)
         clean = BooleanField()
+        recipe = CharField()
+        together_with = JSONField()
         passed = BooleanField()
         ending = CharField()
         seconds = DoubleField()

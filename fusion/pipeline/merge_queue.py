@@ -1,0 +1,77 @@
+"""Stacking the tasks that are ready, one commit each, and finding how many of them may land.
+
+The task whose job runs is the bottom of the stack. A red stack is halved until a green one is found or only that task
+is left, so a failure is only ever delivered to the task whose job found it. The others' jobs start from what is
+already known about the same trees.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from fusion.pipeline import clean_checkout, commit_message, hooking
+from fusion.pipeline.run import Run
+from fusion.pipeline.visit import Conflicted, Missed, Tested
+from fusion.repo import diffs
+from fusion.repo.branch import TaskBranch
+from fusion.tasks import gate
+from fusion.tasks.models import Task
+
+LARGEST_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Layer:
+    task: Task
+    tree: str
+    parents: list[str]
+    commit: str  # Unsigned.
+
+
+def layer(run: Run, task: Task, below: str) -> Layer | Conflicted | Missed:
+    repository, head = run.repository, task.head or ""
+    merge = repository.merge(below, head)
+    if merge.conflicts:
+        return Conflicted(merge.conflicts, merge.report, merge.tree)
+    if marked := diffs.conflict_markers(repository.git, below, merge.tree):
+        return Conflicted(marked, "Conflict markers are left in these files.", merge.tree)
+    parents = [below]
+    if task.merges and repository.is_ancestor(task.merges, head) and not repository.is_ancestor(task.merges, below):
+        parents.append(task.merges)
+    elif repository.trees(below) == [merge.tree]:
+        return Missed.NOTHING_TO_LAND
+    return Layer(task, merge.tree, parents, repository.commit(merge.tree, parents, commit_message.final(task)))
+
+
+def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:
+    """A task that does not fit, or has anything still to do, is left to find that out in its own turn."""
+    layers = [bottom]
+    for task_id in gate.merge_queue(run.project, LARGEST_BATCH):
+        if task_id == run.task.id or task_id in left_out:
+            continue
+        task = Task.get_by_id(task_id)
+        if task.ask or task.committing or task.start_anew or not task.head or not hooking.is_satisfied(run, task):
+            continue
+        if TaskBranch(run.project, task.id, run.settings.target_branch).is_at(task.head):
+            fitted = layer(run, task, layers[-1].commit)
+            layers += [fitted] if isinstance(fitted, Layer) else []
+    return layers
+
+
+def green_part(run: Run, layers: list[Layer]) -> list[Layer] | Tested | Missed:
+    """The layers that may land, or why the bottom one may not."""
+    height = len(layers)
+    if failed := next((n for n, each in enumerate(layers, 1) if (was := _known(run, each)) and not was.passed), None):
+        height = failed
+    while True:
+        top, batch = layers[height - 1], [each.task.id for each in layers[:height]]
+        result = _known(run, top) or clean_checkout.test(run, top.commit, top.tree, batch)
+        if result.passed:
+            return layers[:height]
+        target_is_red = clean_checkout.target_is_red(run, run.target_tip, afresh=result.was_setup and height == 1)
+        if height == 1:
+            return Missed.TARGET_IS_RED if target_is_red else result
+        height = 1 if target_is_red else height // 2  # On a red target, the only question is who mends it.
+
+
+def _known(run: Run, each: Layer) -> Tested | None:
+    return clean_checkout.known(run, each.tree, each.task.arrived_at)

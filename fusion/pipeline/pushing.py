@@ -1,0 +1,65 @@
+"""Pushing after a landing. If the remote has moved on, merging it becomes a task, tested and landed like any other."""
+
+import time
+
+from fusion.engine import jobs
+from fusion.engine.engine import Conclusion
+from fusion.engine.jobs import Attempt, Job
+from fusion.repo import remote
+from fusion.repo.repository import Repository
+from fusion.store import events, settings
+from fusion.store.projects import Project
+from fusion.tasks import undoing
+from fusion.tasks.models import Task
+
+MOST_TRIES = 5
+FIRST_WAIT = 15.0
+
+
+def push(attempt: Attempt) -> Conclusion | None:
+    project = Project.get_by_id(attempt.job.project_id)
+    chosen = settings.of(project)
+    if not chosen.push_after_landing:
+        return None
+    behind = remote.push(Repository(project), chosen.target_branch)
+
+    def conclude() -> None:
+        now = Project.get_by_id(project.id)
+        if not behind:
+            _note(now, "project:pushed", "", tries=0)
+        elif merging := _open_merge(now):
+            _note(
+                now, "project:unpushed", f"{behind.name} has new commits. {merging.id} is merging them.", now.push_tries
+            )
+        elif now.push_tries < MOST_TRIES:
+            merging = undoing.file_merge(now, behind.name, behind.commit)
+            _note(
+                now,
+                "project:unpushed",
+                f"{behind.name} has new commits. {merging.id} is merging them.",
+                now.push_tries + 1,
+            )
+        else:
+            _note(
+                now, "project:unpushed", f"{behind.name} has new commits again, after {MOST_TRIES} tries.", MOST_TRIES
+            )
+
+    return conclude
+
+
+def failed(job: Job, reason: str) -> None:
+    project = Project.get_by_id(job.project_id)
+    _note(project, "project:unpushed", reason, project.push_tries + 1)
+    if project.push_tries < MOST_TRIES:
+        jobs.ensure(job.kind, job.subject, project.id, at=time.time() + FIRST_WAIT * 4 ** (project.push_tries - 1))
+
+
+def _open_merge(project: Project) -> Task | None:
+    unfinished = (Task.outcome.is_null(), ~Task.archived, ~Task.deleted)
+    return Task.get_or_none(Task.merges.is_null(False), Task.project == project, *unfinished)
+
+
+def _note(project: Project, kind: str, problem: str, tries: int) -> None:
+    project.push_problem, project.push_tries = problem, tries
+    project.save()
+    events.record(kind, problem or "Pushed.", project.id)

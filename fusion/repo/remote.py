@@ -1,0 +1,41 @@
+"""Pushing the target branch. Nothing here ever forces."""
+
+from dataclasses import dataclass
+
+from fusion.repo.git import GitError
+from fusion.repo.repository import Repository
+from fusion.text import one_line
+
+TIMEOUT = 300.0
+
+
+@dataclass(frozen=True)
+class Behind:
+    """The remote has commits that the target lacks."""
+
+    name: str
+    commit: str
+
+
+def push(repository: Repository, branch: str) -> Behind | None:
+    git, config, tip = repository.git, repository.config, repository.tip(branch)
+    remote = config.get(f"branch.{branch}.pushremote") or config.get(f"branch.{branch}.remote", "origin")
+    ref = config.get(f"branch.{branch}.merge", f"refs/heads/{branch}")
+    if not config.get(f"remote.{remote}.url"):
+        raise GitError(f"The repository has no remote {remote}.")
+    if (
+        config.get("filter.lfs.process")
+        and not git.attempt("grep", "-q", "filter=lfs", tip, "--", "*.gitattributes").status
+    ):
+        git("lfs", "push", remote, tip, timeout=TIMEOUT)  # Otherwise the work of a hook, and no hook runs here.
+    pushed = git.attempt("push", "--porcelain", "--", remote, f"{tip}:{ref}", timeout=TIMEOUT)
+    if not pushed.status:
+        return None
+    if "[rejected]" not in pushed.text:
+        refusal = next((line.rpartition("\t")[2] for line in pushed.text.splitlines() if line.startswith("!")), "")
+        raise GitError(f"{remote} did not take the push: {one_line(pushed.error, 300)} {refusal}".strip())
+    fetched = f"refs/fusion/remote/{branch}"
+    git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, f"+{ref}:{fetched}", timeout=TIMEOUT)
+    theirs = git("rev-parse", fetched).text
+    name = f"{remote}/{ref.removeprefix('refs/heads/')}"
+    return None if repository.is_ancestor(tip, theirs) else Behind(name, theirs)

@@ -1,0 +1,76 @@
+"""Verbs that take something back: rewind, revert, restore."""
+
+from fusion.errors import BadInput, WrongState
+from fusion.repo.repository import Repository
+from fusion.store import events
+from fusion.store.database import transaction
+from fusion.store.projects import Project
+from fusion.tasks import authoring, evidence, transition
+from fusion.tasks.models import Task, find
+from fusion.tasks.schemas import NewTask
+from fusion.text import one_line
+from fusion.workflow.graph import Role
+
+
+def rewind(task_id: str, commit: str) -> Task:
+    """The card is left paused, so that there is time to say what should be done differently."""
+    with transaction():
+        task = find(task_id)
+        if task.commit:
+            raise WrongState(f"{task.id} has landed. Revert it instead.", "ALREADY_LANDED")
+        found = [
+            each for each in evidence.checkpoints(task) if len(commit) >= 4 and each.commit.startswith(commit.lower())
+        ]
+        if len(found) != 1:
+            raise BadInput(f"{one_line(commit, 70)} does not name one checkpoint of {task.id}.", "UNKNOWN_CHECKPOINT")
+        task.head, task.start_anew, task.step, task.flags = found[0].commit, True, 0, []
+        text = f"Rewound to {found[0].commit[:7]}: {found[0].label}"
+        transition.enter(task, task.graph.entry(Role.WORK), "task:rewound", text, paused=True, patch=authoring.fresh())
+    return task
+
+
+def revert(task_id: str) -> Task:
+    """Returns a new task, which goes through the merge queue. It needs an agent only if that finds a problem."""
+    landed = find(task_id)
+    if not landed.commit:
+        raise WrongState(f"{landed.id} has not landed, so there is nothing to revert.", "NOT_LANDED")
+    repository = Repository(landed.project)
+    undone = repository.commit(repository.trees(f"{landed.commit}^")[0], [landed.commit], f"Revert {landed.id}")
+    repository.keep(landed.id.lower(), undone)
+    with transaction():
+        earlier = Task.select().where(Task.reverts == landed.id, ~Task.deleted)
+        if other := next((each for each in earlier if each.commit or not (each.outcome or each.archived)), None):
+            raise WrongState(f"{other.id} already reverts {landed.id}.", "ALREADY_REVERTED")
+        words = f"Undo {landed.id} (commit {landed.commit}), and keep everything that has landed since."
+        task = _file(landed.project, f'Revert "{one_line(landed.headline, 200)}"', words, undone, reverts=landed.id)
+        _queue(task, summary=f"This reverts commit {landed.commit}.", land_untested=True)
+        events.record("task:reverting", f"{task.id} was filed to revert it.", landed.project_id, landed.id)
+    return task
+
+
+def restore(task_id: str) -> Task:
+    """From the archive, or from deletion. Its worktree is rebuilt from the saved work when it next runs."""
+    with transaction():
+        task = find(task_id, deleted_too=True)
+        if task.deleted or task.archived:
+            transition.restore(task)
+    return task
+
+
+def file_merge(project: Project, name: str, commit: str) -> Task:
+    words = f"{name} has commits that the target branch lacks. Merge them, and keep the intent of both sides."
+    task = _file(project, f"Merge {name}", words, commit, merges=commit)
+    _queue(task)
+    return task
+
+
+def _file(project: Project, title: str, description: str, head: str, **origin: str) -> Task:
+    """A task whose work is already there."""
+    task = authoring.create(project, NewTask(title=title, description=description))
+    for name, value in {"head": head, "start_anew": True, **origin}.items():
+        setattr(task, name, value)
+    return task
+
+
+def _queue(task: Task, **context: object) -> None:
+    transition.enter(task, task.landing_node, "task:moved", "Joined the merge queue.", patch=context)
