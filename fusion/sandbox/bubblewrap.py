@@ -1,24 +1,25 @@
 """A policy as arguments to bubblewrap."""
 
 import shutil
-import subprocess
 from functools import cache
+from pathlib import Path
 
+from fusion.sandbox import process
 from fusion.sandbox.policy import Access, Policy, Rule
-from fusion.text import one_line
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _DEVICES = ("--dev", "/dev", "--proc", "/proc")
 
 
-def wrap(policy: Policy, command: list[str]) -> list[str]:
+def launch(policy: Policy, command: list[bytes]) -> process.Launch:
     mounts = [word for rule in policy.rules for word in _mount(rule)]
     # Hidden folders turn read-only last, since the mounts inside them need their mount points made first.
     hidden = [rule.path for rule in policy.rules if rule.access is Access.HIDDEN and rule.path.is_dir()]
     sealed = [word for path in (*hidden, "/") for word in ("--remount-ro", str(path))]
     network = ["--share-net"] if policy.network else []
     place = ["--chdir", str(policy.worktree)]
-    return [shutil.which("bwrap") or "bwrap", *_ISOLATION, *network, *_DEVICES, *mounts, *sealed, *place, *command]
+    words = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *network, *_DEVICES, *mounts, *sealed, *place]
+    return process.Launch([*words, *command], {**policy.env, "TMPDIR": "/tmp"})
 
 
 def problem() -> str | None:
@@ -27,11 +28,15 @@ def problem() -> str | None:
     return _try(program) if program else "bubblewrap is not installed"
 
 
+def limits() -> list[str]:
+    return ["With the network on, commands can reach abstract Unix sockets, such as an X server's."]
+
+
 @cache
 def _try(program: str) -> str | None:
     probe = [program, *_ISOLATION, "--ro-bind", "/", "/", *_DEVICES, "/bin/sh", "-c", ":"]
-    done = subprocess.run(probe, capture_output=True, text=True, errors="replace", timeout=10, check=False)
-    return f"bubblewrap cannot start ({one_line(done.stderr)})" if done.returncode else None
+    failure = process.trial(process.Launch(probe, {}), Path("/"))
+    return failure and f"bubblewrap cannot start ({failure})"
 
 
 def _mount(rule: Rule) -> list[str]:

@@ -12,7 +12,13 @@ from fusion.store.home import home
 from fusion.store.projects import Project
 from fusion.store.settings import Settings
 
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/sys/devices/system")
+SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/sys/devices/system"),
+    # On macOS. All of /System would take in /System/Volumes/Data, which holds every user's files.
+    *("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Applications/Xcode.app"),
+    *("/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java"),
+    *("/private/var/db/dyld", "/private/var/db/timezone", "/private/var/select"),
+)
 SYSTEM_SECRETS = ("/etc/ssh", "/etc/ssl/private", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-")
 
 
@@ -62,7 +68,10 @@ class Policy:
 
 
 def policy_for(project: Project, settings: Settings, worktree: Path, git_config: Path, *, network: bool) -> Policy:
-    """`git_config` stands in for the repository's own, where a remote's address may hold a password."""
+    """`git_config` stands in for the repository's own, where a remote's address may hold a password.
+
+    It lies in git's folder for this worktree.
+    """
     cache, checkout, git_dir = project.folder / "cache", Path(project.path), Path(project.git_dir)
     cache.mkdir(parents=True, exist_ok=True)
     tools = toolchains.find(off_limits=(checkout, home()))

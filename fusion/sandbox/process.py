@@ -1,9 +1,10 @@
 """Running a process with a time limit and bounded output, and ending all that it started."""
 
+import marshal
 import os
 import select
-import signal
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,10 +12,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fusion.stop import Stop
-from fusion.text import printable
+from fusion.text import one_line, printable
 
 KEPT_FROM_START = 8_000
 KEPT_FROM_END = 22_000
+SECONDS_TO_END = 30  # Only a process that cannot be killed takes this long.
+
+_ENTRY = "import sys; sys.path.append(sys.argv[1]); from fusion.sandbox.launcher.supervisor import main; main()"
+_LAUNCHER = (sys.executable, "-I", "-S", "-c", _ENTRY, str(Path(__file__).parents[2]))
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: Sequence[str | bytes]  # The first word is a full path.
+    env: Mapping[str, str]
+    confinement: tuple[int, bool, bool, list[tuple[bytes, str]]] | None = None  # Arguments to `launcher.confine`.
+    private: Path | None = None  # Deleted when the command ends, even if the server is dead by then.
+    swap: tuple[bytes, bytes, bytes] | None = None  # A file, its content during the command, and afterwards.
+
+    @property
+    def orders(self) -> bytes:
+        command = [os.fsencode(word) for word in self.command]
+        env = {os.fsencode(name): os.fsencode(value) for name, value in self.env.items()}
+        private = bytes(self.private) if self.private else None
+        return marshal.dumps((command, env, self.confinement, private, self.swap))
 
 
 @dataclass(frozen=True)
@@ -32,26 +53,41 @@ class Finished:
         return f"timed out after {self.seconds:.0f} s" if self.exit_code is None else f"exit code {self.exit_code}"
 
 
-def run(command: Sequence[str], *, folder: Path, env: Mapping[str, str], timeout: float, stop: Stop) -> Finished:
+def run(launch: Launch, *, folder: Path, timeout: float, stop: Stop) -> Finished:
+    """Returns, or raises Stopped, only when the command and all that it started are gone."""
     started = time.monotonic()
     with subprocess.Popen(
-        command,
+        _LAUNCHER,
         cwd=folder,
-        env=env,
-        stdin=subprocess.DEVNULL,
+        env={name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},  # Python may need it.
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
     ) as process:
         try:
-            with stop.interrupts(lambda: _kill(process)):
+            _send(process, launch.orders)
+            with stop.interrupts(lambda: _let_go(process)):
                 output = _read(process, started + timeout)
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(max(0, started + timeout - time.monotonic()))
                 exit_code = process.returncode
         finally:
-            _kill(process)
+            _end(process)
     return Finished(exit_code, output, time.monotonic() - started)
+
+
+def trial(launch: Launch, folder: Path) -> str | None:
+    """Why a command that does nothing fails, if it does."""
+    done = run(launch, folder=folder, timeout=10, stop=Stop())
+    return None if done.ok else one_line(done.output) or done.ending
+
+
+def _send(process: "subprocess.Popen[bytes]", orders: bytes) -> None:
+    assert process.stdin
+    with suppress(BrokenPipeError):  # The launcher has failed, and its output says why.
+        process.stdin.write(orders)
+        process.stdin.flush()
 
 
 def _read(process: "subprocess.Popen[bytes]", deadline: float) -> str:
@@ -76,6 +112,15 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float) -> str:
     return printable(kept.decode(errors="replace"))
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+def _let_go(process: "subprocess.Popen[bytes]") -> None:
+    assert process.stdin
+    with suppress(BrokenPipeError):
+        process.stdin.close()
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    _let_go(process)
+    try:
+        process.wait(SECONDS_TO_END)
+    except subprocess.TimeoutExpired:
+        process.kill()

@@ -1,10 +1,12 @@
 """Running a shell command under a policy. Agents' commands, tests and set-up all come through here."""
 
+import os
 import shutil
-from dataclasses import dataclass
+import socket
+from dataclasses import dataclass, replace
 
 from fusion.errors import BadInput, FusionError
-from fusion.sandbox import bubblewrap, choice, process
+from fusion.sandbox import choice, process
 from fusion.sandbox.policy import Policy
 from fusion.stop import Stop
 
@@ -22,17 +24,29 @@ class Shell:
     allow_unsandboxed: bool
 
     def run(self, script: str, timeout: float) -> process.Finished:
-        if "\0" in script or len(script.encode()) > LONGEST_COMMAND:
+        text = script.encode(errors="replace")  # UTF-8, whatever the server's locale.
+        if b"\0" in text or len(text) > LONGEST_COMMAND:
             raise BadInput(f"A command must be under {LONGEST_COMMAND:,} bytes and hold no NUL. Put it in a file.")
-        command = [shutil.which("bash", path=self.policy.env["PATH"]) or "/bin/sh", "-c", script]
-        if require_sandbox(self.allow_unsandboxed):
-            command = bubblewrap.wrap(self.policy, command)
-        return process.run(command, folder=self.policy.worktree, env=self.policy.env, timeout=timeout, stop=self.stop)
+        policy = replace(self.policy, env={**self.policy.env, "PORT": str(_free_port())})
+        command = [os.fsencode(shutil.which("bash", path=policy.env["PATH"]) or "/bin/sh"), b"-c", text]
+        name = require_sandbox(self.allow_unsandboxed) and choice.in_force().name
+        launch = choice.BACKENDS[name].launch(policy, command) if name else process.Launch(command, policy.env)
+        return process.run(launch, folder=policy.worktree, timeout=timeout, stop=self.stop)
 
 
 def require_sandbox(allow_unsandboxed: bool) -> bool:
     """Whether commands are confined. Raises if they cannot be and the user has not agreed to that."""
-    problem = choice.in_force().problem
-    if problem and not allow_unsandboxed:
-        raise NoSandbox(f"No sandbox works here: {problem}. Mend that and retry, or let commands run without one.")
-    return not problem
+    found = choice.in_force()
+    if found.problem and found.forced:  # Not NoSandbox, whose card offers to go without.
+        raise FusionError(f"No command may run: {found.problem}. Mend that or unset the variable, and restart Fusion.")
+    if found.problem and not allow_unsandboxed:
+        raise NoSandbox(
+            f"No sandbox works here: {found.problem}. Mend that and retry, or let commands run without one."
+        )
+    return not found.problem
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

@@ -26,6 +26,7 @@ def find(off_limits: tuple[Path, ...]) -> Toolchains:
 
 def environment(tools: Toolchains, cache: Path, *, network: bool) -> dict[str, str]:
     passed = [*_KNOWN["passed"], *(_KNOWN["passed_with_network"] if network else ())]
+    passed += [name for name in _KNOWN["passed_if_utf8"] if "utf8" in os.environ.get(name, "").lower().replace("-", "")]
     return {
         **_KNOWN["fixed"],
         **{name: os.environ[name] for name in passed if name in os.environ},
