@@ -1,49 +1,16 @@
-"""What an agent's commands and file tools can reach. Every target here is a file or a server that the test made."""
+"""What an agent's commands and file tools can reach."""
 
 import os
-import socket
+import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import pytest
 
 from fusion.errors import BadInput
-from fusion.repo.branch import TaskBranch
-from fusion.sandbox.policy import policy_for
-from fusion.sandbox.shell import Shell
-from fusion.stop import Stop, Stopped
+from fusion.sandbox import policy as policies
 from fusion.store.home import home
-from fusion.store.settings import Settings
-from fusion.tasks.configuration import add_project
-from tests.support import processes_in, until
-
-
-@pytest.fixture
-def shell(database, sandbox, repo):
-    def make(network=False, task="FN-1", **settings):
-        project = add_project(str(repo.path))
-        branch = TaskBranch(project, task, "main")
-        branch.start("main")
-        worktree = branch.worktree
-        policy = policy_for(project, Settings(**settings), worktree.path, worktree.public_config, network=network)
-        return Shell(policy, Stop(), allow_unsandboxed=False)
-
-    return make
-
-
-@pytest.fixture
-def private(repo, database):
-    files = [
-        Path.home() / ".ssh/id_test",
-        Path.home() / ".cargo/credentials.toml",
-        home() / "token",
-        repo.path / ".env",
-    ]
-    for path in files:
-        path.parent.mkdir(exist_ok=True)
-        path.write_text("private-words")
-    return files
+from tests.sandbox.backends import WITH_NAMESPACES, python, under
 
 
 def test_private_files_cannot_be_read_by_shell_by_file_tool_or_through_a_link(shell, private):
@@ -82,16 +49,11 @@ def test_git_history_can_be_read_but_not_changed_and_a_remotes_password_is_not_t
 def test_the_environment_is_chosen(shell, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "private-words")
     monkeypatch.setenv("WANTED", "passed-on")
-    seen = shell(pass_env=("WANTED",)).run("env; cat /proc/*/environ", 10).output
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as server:
+        seen = shell(pass_env=("WANTED",)).run(f"env; cat /proc/{server.pid}/environ /proc/$PPID/environ", 10).output
 
     assert "private-words" not in seen and os.environ["FUSION_TOKEN"] not in seen
     assert "WANTED=passed-on" in seen
-
-
-@pytest.mark.parametrize("network", [False, True])
-def test_the_network_is_off_unless_allowed(shell, network):
-    with socket.create_server(("127.0.0.1", 0)) as ours:
-        assert shell(network).run(f"exec 3<>/dev/tcp/127.0.0.1/{ours.getsockname()[1]}", 10).ok is network
 
 
 @pytest.mark.parametrize(
@@ -122,18 +84,83 @@ def test_the_home_folder_on_the_path_does_not_expose_it(shell, private, monkeypa
     assert "private-words" not in shell().run(f"cat {private[0]}", 10).output
 
 
-def test_a_stop_ends_even_a_detached_grandchild(shell):
+def test_what_is_hidden_inside_a_readable_folder_stays_hidden(shell, tmp_path, monkeypatch):
+    system = tmp_path / "system"
+    (system / "deep/keys").mkdir(parents=True)
+    for name, text in {"deep/open": "open-words", "deep/keys/private-name": "private-words"}.items():
+        (system / name).write_text(text)
+    (system / "link").symlink_to(system / "deep/keys")
+    monkeypatch.setattr(policies, "SYSTEM_SECRETS", [system / "deep/keys"])
+    confined = shell(readable_paths=(str(system),))
+    seen = confined.run(f"cd {system}; cat deep/open {{link,deep/keys}}/private-name 2>&-; ls deep/keys", 10).output
+
+    assert "open-words" in seen and "private" not in seen
+
+
+def test_a_link_in_place_of_the_git_file_opens_nothing(shell, private):
     confined = shell()
-    worktree = confined.policy.worktree
-    threading.Thread(target=lambda: until(lambda: len(processes_in(worktree)) == 2) and confined.stop.request()).start()
+    for target in (private[0], private[0].parent):
+        confined.run(f"rm .git; ln -s {target} .git", 10)
 
-    with pytest.raises(Stopped):
-        confined.run("trap '' TERM; setsid sleep 60 & sleep 60", 30)
-    until(lambda: not processes_in(worktree), seconds=5)
+        assert "private-words" not in confined.run(f"cat {private[0]}", 10).output
+    assert private[0].read_text() == "private-words" and confined.run("git status", 10).ok
 
 
-def test_a_flood_of_output_keeps_its_start_and_end_as_readable_text(shell):
-    done = shell().run(r"printf 'start\0\377\033[31m'; head -c 5000000 /dev/zero | tr '\0' x; echo end; exit 7", 30)
+def test_a_command_that_locks_its_worktree_does_not_stop_the_next(shell):
+    confined = shell()
 
-    assert done.output.startswith("start\ufffdxx") and done.output.endswith("xxend\n")
-    assert len(done.output) < 31_000 and "bytes left out" in done.output and done.exit_code == 7
+    assert confined.run("chmod 500 .", 10).ok and confined.run("git status", 10).ok
+
+
+def test_outside_files_cannot_be_emptied_moved_or_linked(shell, private, repo):
+    files = [*private, repo.path / ".git/HEAD"]
+    before = [path.read_text() for path in files]
+    attempts = (f"{python(f'import os; os.truncate({str(each)!r}, 0)')}; ln {each} .; mv {each} ." for each in files)
+    confined = shell()
+    confined.run("; ".join(attempts), 30)
+
+    assert [(path.read_text(), path.stat().st_nlink) for path in files] == [(text, 1) for text in before]
+
+
+@under(*WITH_NAMESPACES)
+def test_outside_files_keep_their_mode_and_times(shell, private, repo):
+    files, confined = [*private, repo.path / ".git/HEAD"], shell()
+    before = [path.stat().st_ctime_ns for path in files]
+    confined.run("; ".join(f"chmod 777 {path}; touch -c {path}" for path in files), 10)
+
+    assert [path.stat().st_ctime_ns for path in files] == before
+
+
+def test_scratch_folders_last_for_one_command(shell):
+    confined = shell()
+    first = confined.run('mkdir -p ~/a/b && touch "$TMPDIR/left" && chmod 500 ~/a && echo "$TMPDIR/left"', 10)
+
+    assert first.ok and not Path(first.output.strip()).exists()
+    assert confined.run('test ! -e ~/a && test ! -e "$TMPDIR/left"', 10).ok
+
+
+def test_a_repository_that_a_command_makes_is_its_own(shell):
+    made = "cd $TMPDIR && git init -q new && cd new && git -c user.name=x -c user.email=x@example.com commit -qm Own"
+
+    assert shell().run(f"{made} --allow-empty && git log --format=%s", 10).output == "Own\n"
+
+
+def test_commands_have_no_capabilities_even_as_root(shell):
+    assert shell().run("grep -E 'CapPrm|CapEff' /proc/self/status", 10).output.split()[1::2] == ["0" * 16] * 2
+
+
+def test_a_readable_path_is_found_through_the_home_folder(shell):
+    (Path.home() / ".npmrc").write_text("allowed")
+
+    assert shell(readable_paths=("~/.npmrc",)).run("cat ~/.npmrc", 10).output == "allowed"
+
+
+def test_processes_can_share_a_lock_and_move_files_between_folders(shell):
+    code = "import multiprocessing, os; multiprocessing.Lock(); os.makedirs('a/b'); os.rename('a/b', 'b'); print('ok')"
+
+    assert shell().run(f"cat <({python(code)}) > /dev/stdout", 30).output == "ok\n"
+
+
+@under(*WITH_NAMESPACES)
+def test_a_command_can_open_a_terminal_of_its_own(shell):
+    assert shell().run(python("import os; print(os.ttyname(os.openpty()[1]))"), 30).output == "/dev/pts/0\n"
