@@ -1,6 +1,6 @@
 """A conversation as the model sees it, stored turn by turn so that it can go on after a restart."""
 
-from peewee import AutoField, CharField, ForeignKeyField, IntegerField, JSONField, TextField
+from peewee import AutoField, BooleanField, CharField, ForeignKeyField, IntegerField, JSONField, TextField
 
 from fusion.store.database import Row
 
@@ -11,6 +11,8 @@ class Conversation(Row):
     key = CharField()
     first_turn = IntegerField(default=0)  # Turns before this id are no longer sent.
     heard = IntegerField(default=0)  # The last message from a person that the agent has been given.
+    stand_in = CharField(default="")  # The fallback model, while it is in use.
+    call_shown = BooleanField(default=False)  # The first call that has no result is in the transcript already.
 
     # One conversation can serve several requests, such as "build this" and then "mend that".
     # The fields below belong to the current one.
@@ -18,10 +20,20 @@ class Conversation(Row):
     calls = IntegerField(default=0)
     misses = IntegerField(default=0)
     outages = IntegerField(default=0)
+    remedies = IntegerField(default=0)  # Those tried against a full context since the model last answered.
+    fresh_starts = IntegerField(default=0)
+    reductions = IntegerField(default=0)
+    trail = JSONField(default=list)  # The latest tool calls, as `circles.step` names them.
+    warned_of = JSONField(default=list)  # The steps of circles that the agent has been warned of.
     result = JSONField(null=True)
 
     class Meta:
         indexes = ((("subject", "key"), True),)
+
+    def begin(self, request: int) -> None:
+        """A new request has all its budgets."""
+        self.request, self.result, self.trail, self.warned_of = request, None, [], []
+        self.calls = self.misses = self.outages = self.remedies = self.fresh_starts = self.reductions = 0
 
 
 class Turn(Row):

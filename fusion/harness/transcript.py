@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from enum import StrEnum
 
-from peewee import AutoField, CharField, DoubleField, IntegerField, TextField, fn
+from peewee import AutoField, BooleanField, CharField, DoubleField, IntegerField, TextField, fn
 
 from fusion.engine.jobs import Attempt
 from fusion.store.database import Row
@@ -49,6 +49,7 @@ class ModelCall(Row):
     cache_read_tokens = IntegerField()
     cache_write_tokens = IntegerField()
     cost = DoubleField(null=True)  # Dollars. None where the model's price is not known.
+    estimated = BooleanField(default=False)  # It is under way, was cut off, or its server reported no usage.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,84 @@
+"""Whether one more call fits the caps, and the sentence for a card when it does not."""
+
+from dataclasses import dataclass
+
+from peewee import BigIntegerField, CharField, DoubleField, IntegerField, fn
+
+from fusion.engine.jobs import Job
+from fusion.harness import spending
+from fusion.harness.spending import NO_PROJECT, Allowance
+from fusion.store.database import Row
+from fusion.store.settings import Settings
+from fusion.text import counted, dollars
+
+SHORTFALL_LASTS = 300.0  # Then the job measures its call again: its model or its prompt may have changed.
+
+
+@dataclass(frozen=True)
+class Need:
+    """What a call is expected to take. A price that is not known adds no dollars."""
+
+    dollars: float = 0
+    tokens: int = 0
+
+
+class Shortfall(Row):
+    """A call that a shared cap had no room for. Without it the gate would see room left, and admit the job again."""
+
+    subject = CharField(primary_key=True)
+    project_id = IntegerField(index=True)
+    dollars = DoubleField()
+    tokens = BigIntegerField()
+    until = DoubleField()
+
+
+def own_obstacle(subject: str, settings: Settings, since: float, need: Need) -> str | None:
+    if reached := _reached(spending.of_subject(subject, settings, since), "task", need):
+        return f"It has reached its {reached} Raise the limit in Settings, or try again to allow as much once more."
+    return None
+
+
+def shared_obstacle(project_id: int | None, settings: Settings, now: float, need: Need) -> str | None:
+    spent = spending.summary(project_id, settings, now)
+    if reached := _reached(spent.month, "overall", need):
+        return f"All projects have reached the monthly {reached} Work goes on next month, or when you raise the limit."
+    if reached := _reached(spent.today, "daily", need):
+        return f"This project has reached its daily {reached} Work goes on at midnight, or when you raise the limit."
+    return None
+
+
+def hold_back(job: Job, need: Need, now: float) -> None:
+    """Callers hold the transaction."""
+    let_through(job)
+    place = {"subject": job.subject, "project_id": job.project_id or NO_PROJECT}
+    Shortfall.insert(**place, dollars=need.dollars, tokens=need.tokens, until=now + SHORTFALL_LASTS).execute()
+
+
+def let_through(job: Job) -> None:
+    Shortfall.delete().where(Shortfall.subject == job.subject).execute()
+
+
+def held_back(project_id: int, now: float) -> Need:
+    """The largest call that is waiting for room. A paused or deleted task has no job, and holds nobody up."""
+    largest = Shortfall.select(fn.MAX(Shortfall.dollars), fn.MAX(Shortfall.tokens))
+    queued = largest.join(Job, on=Job.subject == Shortfall.subject)
+    waiting = queued.where(Shortfall.project_id == project_id, Shortfall.until > now)
+    return Need(*(each or 0 for each in waiting.scalar(as_tuple=True)))
+
+
+def _reached(allowance: Allowance, scope: str, need: Need) -> str | None:
+    measures = (
+        ("Dollars", dollars, allowance.dollars or 0, allowance.dollar_cap, need.dollars),
+        ("Tokens", _tokens, allowance.tokens, allowance.token_cap, need.tokens),
+    )
+    for unit, written, used, cap, needed in measures:
+        limit = f"limit of {written(cap)} ({scope}Budget{unit})"
+        if used >= cap:
+            return f"{limit}."
+        if used + needed > cap:
+            return f"{limit}: the next call needs about {written(needed)}, with {written(cap - used)} left."
+    return None
+
+
+def _tokens(amount: float | None) -> str:
+    return counted(int(amount or 0), "token")

@@ -1,0 +1,104 @@
+"""What has been spent. Totals are kept by project and day, so that a million calls are as quick to read as one."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from peewee import BigIntegerField, CharField, CompositeKey, DoubleField, IntegerField, fn
+
+from fusion.harness.transcript import ModelCall
+from fusion.store.database import Row, db, transaction
+from fusion.store.settings import Settings
+
+NO_PROJECT = 0
+
+
+class DailySpend(Row):
+    day = CharField()  # The server's local date, as 2030-12-31.
+    project_id = IntegerField()
+    calls = IntegerField()
+    unpriced_calls = IntegerField()
+    dollars = DoubleField()
+    tokens = BigIntegerField()
+
+    class Meta:
+        primary_key = CompositeKey("day", "project_id")
+
+
+@dataclass(frozen=True)
+class Allowance:
+    dollars: float | None
+    """None if no call's price is known. With any `unpriced_calls`, the true amount is at least this."""
+    dollar_cap: float
+    tokens: int
+    token_cap: int
+    unpriced_calls: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    today: Allowance
+    """One project's."""
+    month: Allowance
+    """All projects'."""
+
+
+def summary(project_id: int | None, settings: Settings, now: float) -> Summary:
+    today = _day(now)
+    ours = (today, project_id or NO_PROJECT)
+    day = _total("day = {0} AND project_id = {0}", ours)
+    month = _total("day BETWEEN {0} AND {0}", (f"{today[:8]}01", f"{today[:8]}31"))
+    return Summary(
+        _allowance(day, settings.daily_budget_dollars, settings.daily_budget_tokens),
+        _allowance(month, settings.overall_budget_dollars, settings.overall_budget_tokens),
+    )
+
+
+def of_subject(subject: str, settings: Settings, since: float) -> Allowance:
+    calls, tokens = fn.COUNT(ModelCall.id), fn.SUM(ModelCall.input_tokens + ModelCall.output_tokens)
+    query = ModelCall.select(calls, calls - fn.COUNT(ModelCall.cost), fn.SUM(ModelCall.cost), tokens)
+    totals = query.where(ModelCall.subject == subject, ModelCall.at >= since).scalar(as_tuple=True)
+    return _allowance(totals, settings.task_budget_dollars, settings.task_budget_tokens)
+
+
+def record(call: ModelCall) -> None:
+    """Store a call, or correct one that is stored."""
+    with transaction():
+        if call.id:
+            _tally(ModelCall.get_by_id(call.id), -1)
+        call.save()
+        _tally(call, 1)
+
+
+def refund(call: ModelCall) -> None:
+    with transaction():
+        _tally(call, -1)
+        call.delete_instance()
+
+
+def _tally(call: ModelCall, sign: int) -> None:
+    amounts: dict[Any, float] = {
+        DailySpend.calls: sign,
+        DailySpend.unpriced_calls: sign * (call.cost is None),
+        DailySpend.dollars: sign * (call.cost or 0),
+        DailySpend.tokens: sign * (call.input_tokens + call.output_tokens),
+    }
+    place = {DailySpend.day: _day(call.at), DailySpend.project_id: call.project_id or NO_PROJECT}
+    added = {column: column + amount for column, amount in amounts.items()}
+    DailySpend.insert({**place, **amounts}).on_conflict(conflict_target=list(place), update=added).execute()
+
+
+def _total(condition: str, values: tuple[object, ...]) -> tuple[Any, ...]:
+    """In plain SQL, because the engine asks at every tick and building the query takes longer than running it."""
+    sums = "SELECT SUM(calls), SUM(unpriced_calls), SUM(dollars), SUM(tokens) FROM daily_spend"
+    return tuple(db.execute_sql(f"{sums} WHERE {condition.format(db.param)}", values).fetchone())
+
+
+def _allowance(totals: tuple[Any, ...], dollar_cap: float, token_cap: int) -> Allowance:
+    calls, unpriced, dollars, tokens = (each or 0 for each in totals)
+    known = abs(round(float(dollars), 9))  # Corrections leave dust, on either side of zero.
+    return Allowance(None if 0 < calls == unpriced else known, dollar_cap, int(tokens), token_cap, unpriced)
+
+
+def _day(at: float) -> str:
+    return date.fromtimestamp(at).isoformat()
