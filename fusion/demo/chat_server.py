@@ -33,6 +33,7 @@ class Answer:
     text: str = ""
     calls: list[tuple[str, Any]] = field(default_factory=list)  # Each a tool's name and its arguments.
     seconds: float = 0  # How long the text takes to arrive.
+    reports_usage: bool = True
 
 
 @dataclass(frozen=True)
@@ -104,4 +105,5 @@ def _chunks(answer: Answer, request_size: int) -> Iterator[dict[str, Any]]:
         yield choice({"tool_calls": [call]})
     yield choice({}, "tool_calls" if answer.calls else "stop")
     tokens = {"prompt_tokens": request_size // 4, "completion_tokens": len(answer.text + str(answer.calls)) // 4}
-    yield {"choices": [], "usage": {**tokens, "total_tokens": sum(tokens.values())}}
+    if answer.reports_usage:
+        yield {"choices": [], "usage": {**tokens, "total_tokens": sum(tokens.values())}}

@@ -1,6 +1,7 @@
 """One conversation with an agent: models, tools, the loop between them, and the record of it.
 
-`agent`, `client` and `history` import pydantic-ai, which takes seconds. Import them only where a model is called.
+`agent` and the modules that handle its messages import pydantic-ai, which takes seconds. Import them only where a
+model is called. `availability`, `spending`, `providers` and `transcript` do not.
 """
 
 import os

@@ -4,27 +4,29 @@ import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.messages import InstructionPart, ModelMessage, ModelRequest, ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
+from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.usage import RequestUsage
 
 from fusion.errors import FusionError
+from fusion.harness import sdks
 from fusion.harness.failures import ContextFull, ProviderRefused, ProviderTrouble
 from fusion.harness.providers import Endpoint
 from fusion.harness.tools import Tool
 from fusion.stop import Stop
-from fusion.text import one_line
+from fusion.text import counted, one_line
 
 DRAFT_EVERY = 0.1
+LONGEST_CALL = 3600
+LONGEST_GREETING = 50
 
-# Retrying is left to the shared back-off, which the card can show. `timeout` bounds each silence in a stream.
-_SETTINGS = ModelSettings(cache=True, max_retries=0, timeout=600, request_timeout=3600)
 _setting_up = threading.Lock()
 
 
@@ -35,11 +37,15 @@ def ask(
     tools: Sequence[Tool[Any]],
     stop: Stop,
     on_draft: Callable[[ModelResponse], None] = lambda draft: None,
-    settings: ModelSettings = _SETTINGS,
+    *,
+    silence: float,
+    deadline: float = LONGEST_CALL,
 ) -> ModelResponse:
     """`on_draft` gets the response so far, in the calling thread, while it streams in."""
     with _setting_up:
-        loop, model = _loop(), _model(endpoint)
+        loop, model = _loop(), sdks.model(endpoint)
+    # Retrying is left to the shared back-off, which the card can show. `timeout` bounds each wait for bytes.
+    settings = ModelSettings(cache=True, max_retries=0, timeout=silence, request_timeout=deadline)
     parameters = ModelRequestParameters(
         instruction_parts=[InstructionPart(instructions)],
         function_tools=[
@@ -68,7 +74,7 @@ def ask(
                     on_draft(asyncio.run_coroutine_threadsafe(draft(), loop).result())
         return answer.result()
     except errors.AgentRunError as error:
-        raise _explained(endpoint, error) from error
+        raise _explained(endpoint, error, silence, has_begun=bool(streams)) from error
     finally:
         answer.cancel()
 
@@ -76,7 +82,7 @@ def ask(
 def greet(endpoint: Endpoint) -> None:
     """The smallest call that shows that the address, the key and the model's name are right."""
     hello = [ModelRequest.user_text_prompt("Reply with the word: ready")]
-    ask(endpoint, "You are a connection test.", hello, [], Stop(), settings={**_SETTINGS, "request_timeout": 50})
+    ask(endpoint, "You are a connection test.", hello, [], Stop(), silence=LONGEST_GREETING, deadline=LONGEST_GREETING)
 
 
 def price(response: ModelResponse) -> float | None:
@@ -88,7 +94,18 @@ def price(response: ModelResponse) -> float | None:
         return None
 
 
-def _explained(endpoint: Endpoint, error: errors.AgentRunError) -> FusionError:
+def quote(endpoint: Endpoint, usage: RequestUsage) -> float | None:
+    """What a call of this size costs."""
+    with _setting_up:
+        model = sdks.model(endpoint)
+    return price(
+        ModelResponse(
+            [], usage=usage, model_name=model.model_name, provider_name=model.system, provider_url=model.base_url
+        )
+    )
+
+
+def _explained(endpoint: Endpoint, error: errors.AgentRunError, silence: float, *, has_begun: bool) -> FusionError:
     name, said = endpoint.provider.name, _providers_words(error)
     if endpoint.key:
         said = said.replace(endpoint.key, "[the key]")
@@ -105,10 +122,15 @@ def _explained(endpoint: Endpoint, error: errors.AgentRunError) -> FusionError:
             return ProviderRefused(f"{name} has no model {endpoint.model} at {endpoint.url}: {said}.")
         case errors.ModelRateLimitError() | errors.ModelOverloadedError():
             return ProviderTrouble(f"{name} is busy: {said}.", busy=True, retry_after=error.retry_after)
+        case errors.ModelTimeoutError(phase="read"):
+            quiet = f"{name} sent nothing for {counted(int(silence), 'second')} (silenceTimeout)."
+            return ProviderTrouble(quiet, busy=False, cut_off=True)
         case errors.ModelConnectionError():
-            return ProviderTrouble(f"{name} cannot be reached at {endpoint.url}: {said}.", busy=False)
+            lost = f"{name} cannot be reached at {endpoint.url}: {said}."
+            return ProviderTrouble(lost, busy=False, cut_off=has_begun or error.phase == "read")
         case errors.ModelAPIError() if not isinstance(error, errors.ModelRequestRejectedError):
-            return ProviderTrouble(f"{name} failed: {said}.", busy=status in (429, 529), retry_after=error.retry_after)
+            busy, cut_off = status in (429, 529), has_begun or isinstance(error, errors.ModelRequestTimeout)
+            return ProviderTrouble(f"{name} failed: {said}.", busy=busy, retry_after=error.retry_after, cut_off=cut_off)
     return FusionError(f"{name} rejected the request: {said}.", "MODEL_FAILED")
 
 
@@ -124,31 +146,3 @@ def _loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
     return loop
-
-
-@lru_cache(16)
-def _model(endpoint: Endpoint) -> Model:
-    """Each SDK is imported only if it is used. A key is always passed, or the SDK would take the environment's."""
-    key = endpoint.key or "none"
-    match endpoint.provider.id:
-        case "anthropic":
-            from pydantic_ai.models.anthropic import AnthropicModel
-            from pydantic_ai.providers.anthropic import AnthropicProvider
-
-            return AnthropicModel(endpoint.model, provider=AnthropicProvider(api_key=key, base_url=endpoint.url))
-        case "google":
-            from pydantic_ai.models.google import GoogleModel
-            from pydantic_ai.providers.google import GoogleProvider
-
-            return GoogleModel(endpoint.model, provider=GoogleProvider(api_key=key, base_url=endpoint.url))
-        case "ollama":
-            from pydantic_ai.models.ollama import OllamaModel
-            from pydantic_ai.providers.ollama import OllamaProvider
-
-            return OllamaModel(endpoint.model, provider=OllamaProvider(api_key=key, base_url=endpoint.url))
-        case other:
-            from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-            from pydantic_ai.providers.openai import OpenAIProvider
-
-            protocol = OpenAIResponsesModel if other == "openai" else OpenAIChatModel
-            return protocol(endpoint.model, provider=OpenAIProvider(api_key=key, base_url=endpoint.url))

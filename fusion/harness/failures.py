@@ -4,11 +4,14 @@ from fusion.errors import FusionError
 
 
 class ProviderTrouble(FusionError):
-    """Worth trying again later. `busy` means that the provider said so itself, which costs the task nothing."""
+    """Worth trying again later. `busy` means that the provider said so itself, which costs the task nothing.
 
-    def __init__(self, message: str, *, busy: bool, retry_after: float | None = None) -> None:
+    `cut_off` means that the request arrived and may be charged for.
+    """
+
+    def __init__(self, message: str, *, busy: bool, retry_after: float | None = None, cut_off: bool = False) -> None:
         super().__init__(message, "PROVIDER_UNAVAILABLE")
-        self.busy, self.retry_after = busy, retry_after
+        self.busy, self.retry_after, self.cut_off = busy, retry_after, cut_off
 
 
 class ProviderRefused(FusionError):

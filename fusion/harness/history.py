@@ -1,5 +1,7 @@
 """A conversation's messages, in memory and in the database. Callers hold the transaction."""
 
+from collections.abc import Sequence
+
 from peewee import fn
 from pydantic_ai.messages import (
     ModelMessage,
@@ -33,10 +35,15 @@ class History:
     def tell(self, part: ModelRequestPart) -> None:
         self.add(ModelRequest([part]))
 
-    def start_anew(self) -> None:
+    def replace(self, messages: Sequence[ModelMessage]) -> None:
         self.conversation.first_turn = (Turn.select(fn.MAX(Turn.id)).scalar() or 0) + 1
-        self.conversation.heard = 0
         self.messages = []
+        for message in messages:
+            self.add(message)
+
+    def start_anew(self) -> None:
+        self.replace([])
+        self.conversation.heard, self.conversation.call_shown = 0, False
 
     @property
     def unanswered(self) -> list[ToolCallPart]:

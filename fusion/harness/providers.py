@@ -20,6 +20,11 @@ class Provider:
     needs_key: bool
     example_model: str
 
+    @property
+    def ambient_url(self) -> str:
+        """The address that the environment's key and other credentials are meant for."""
+        return (os.environ.get(self.url_variable) or self.usual_url or "").rstrip("/")
+
 
 PROVIDERS = {
     each.id: each
@@ -122,15 +127,14 @@ def endpoint(model: str, *, url: str = "", key: str = "") -> Endpoint:
 
 def connection(provider: Provider, *, url: str = "", key: str = "") -> Connection:
     """A key is sent only to the address that it was saved with, or that its environment names."""
-    ambient_url = (os.environ.get(provider.url_variable) or provider.usual_url or "").rstrip("/")
-    saved_url = secrets.reveal(f"{provider.id}.url") or ambient_url
+    saved_url = secrets.reveal(f"{provider.id}.url") or provider.ambient_url
     url = _checked(url) or saved_url
     if key:
         return Connection(provider, url or None, key, "saved")
     if url == saved_url and (saved_key := secrets.reveal(f"{provider.id}.key")):
         return Connection(provider, url or None, saved_key, "saved")
     variable = next((name for name in provider.key_variables if os.environ.get(name)), None)
-    if variable and url and url == ambient_url:
+    if variable and url and url == provider.ambient_url:
         return Connection(provider, url, os.environ[variable].strip(), variable)
     return Connection(provider, url or None, None)
 

@@ -7,6 +7,7 @@ import pytest
 from fusion.demo.chat_server import Answer, Refusal
 from fusion.harness.backoff import ProviderBackoff
 from fusion.harness.conversations import Turn
+from tests.harness.support import let_the_backoff_pass, logged
 from tests.support.model import KEY, Script, bash, call, done, review, writes
 
 
@@ -15,11 +16,6 @@ def results(board, *turns):
     script = Script([*turns, bash("touch finished"), done()])
     assert board.settle(board.add(script, column="todo"))["outcome"] == "landed"
     return [script.told("executor", index + 1) for index in range(len(turns))]
-
-
-def let_the_backoff_pass(board):
-    ProviderBackoff.update(until=time.time() - 1).execute()
-    board.settle(later=400)
 
 
 def test_write_edit_read_and_search(board, repo):
@@ -109,6 +105,17 @@ def test_a_busy_provider_makes_every_task_wait_until_the_time_it_names(board, st
     assert [board.task(each)["outcome"] for each in ("FN-1", "FN-2")] == ["landed"] * 2
 
 
+def test_a_busy_provider_uses_up_no_tries_turns_or_tokens(board):
+    board.set(maxTurns=2)
+    script = Script([*[Refusal(429, {"message": "Slow down"})] * 15, bash("touch a"), done()])
+    board.settle(board.add(script, column="todo"))
+    assert board.task("FN-1")["usage"]["calls"] == 0
+    for _ in range(15):
+        let_the_backoff_pass(board)
+
+    assert board.task("FN-1")["outcome"] == "landed"
+
+
 def test_a_provider_that_keeps_failing_fails_the_card_in_the_end(board):
     script = Script([], [Refusal(500, {"message": "Broken"})])
     board.settle(board.add(script))
@@ -150,12 +157,16 @@ def test_a_conversation_that_cannot_be_read_starts_anew_from_the_work_so_far(boa
     assert any("cannot be read" in each["text"] for each in board.ok("GET", "/tasks/FN-1/logs"))
 
 
-def test_a_conversation_that_outgrows_the_context_goes_on(board):
-    full = Refusal(400, {"message": "Too long", "code": "context_length_exceeded"})
-    script = Script([bash("touch a"), full, done()])
+def test_a_question_is_in_the_transcript_once_however_often_it_is_resumed(board):
+    script = Script([call("ask_user", question="Which?"), call("ask_user", question="Which?"), bash("touch a"), done()])
+    board.settle(board.add(script, column="todo"))
+    board.do("FN-1", "comments", text="The first")
+    board.settle()
+    assert logged(board, "tool") == ["ask_user Which?"] * 2
 
-    assert board.settle(board.add(script))["outcome"] == "landed"
-    assert any("outgrew" in each["text"] for each in board.ok("GET", "/tasks/FN-1/logs"))
+    board.do("FN-1", "comments", text="As I said")
+    assert board.settle("FN-1")["outcome"] == "landed"
+    assert logged(board, "tool")[:3] == ["ask_user Which?", "ask_user Which?", "bash touch a"]
 
 
 def test_a_300_kb_description_reaches_the_model_whole(board):

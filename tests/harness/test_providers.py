@@ -1,50 +1,13 @@
 """A whole task over each provider's own protocol, and which key goes where."""
 
 import json
-from contextlib import contextmanager
-from dataclasses import dataclass
 
 import pytest
 
 from fusion.harness import providers
-from tests.harness import wires
-
-TASK = [
-    ("submit_plan", {"summary": "Do it.", "steps": [{"title": "Step"}], "file_scope": ["a"]}),
-    ("submit_review", {"verdict": "APPROVE"}),
-    ("read", {"path": "absent"}),
-    ("bash", {"command": "echo result-$((6*7)) | tee a"}),
-    ("task_done", {"summary": "Done."}),
-    ("submit_review", {"verdict": "APPROVE"}),
-]
-
-
-@dataclass
-class Case:
-    protocol: object
-    base: str
-    path: str
-    key_header: str
-    is_priced: bool = True
-
-
-CASES = {
-    "anthropic": Case(wires.anthropic, "", "/v1/messages", "authorization"),
-    "openai": Case(wires.responses, "/v1", "/v1/responses", "authorization"),
-    "google": Case(wires.gemini, "", ":streamGenerateContent?alt=sse", "x-goog-api-key"),
-    "ollama": Case(wires.chat, "/v1", "/v1/chat/completions", "authorization", is_priced=False),
-    "openai-compatible": Case(wires.chat, "/v1", "/v1/chat/completions", "authorization", is_priced=False),
-}
-
-
-@contextmanager
-def connected(board, provider, turns):
-    name = providers.PROVIDERS[provider].example_model or "local"
-    with wires.Wire(CASES[provider].protocol, name, turns) as wire:
-        url = f"http://127.0.0.1:{wire.server_port}{CASES[provider].base}"
-        board.ok("PUT", f"/providers/{provider}", {"url": url, "key": "saved-key"})
-        board.set(model=f"{provider}:{name}")
-        yield wire
+from fusion.harness.conversations import Conversation
+from tests.harness.support import CASES, TASK, connected, let_the_backoff_pass, logged
+from tests.harness.wires import Silence
 
 
 @pytest.mark.parametrize("provider", CASES)
@@ -116,3 +79,56 @@ def test_a_key_is_never_sent_to_an_address_that_it_was_not_given_for(database, m
     assert providers.connection(openai, url="http://localhost:8082/v1").key is None
     providers.save(openai, url="http://localhost:8082/v1")
     assert providers.connection(openai).key is None
+
+
+AMBIENT = {
+    "ANTHROPIC_API_KEY": "ambient-1",
+    "ANTHROPIC_AUTH_TOKEN": "ambient-2",
+    "ANTHROPIC_CUSTOM_HEADERS": "X-Gateway: ambient-3",
+    "OPENAI_API_KEY": "ambient-4",
+    "OPENAI_ADMIN_KEY": "ambient-5",
+    "OPENAI_ORG_ID": "ambient-6",
+    "OPENAI_PROJECT_ID": "ambient-7",
+    "OPENAI_CUSTOM_HEADERS": "Authorization: Bearer ambient-8\nX-Gateway: ambient-9",
+    "GOOGLE_API_KEY": "ambient-10",
+    "GOOGLE_CLOUD_PROJECT": "ambient-11",
+    "OLLAMA_API_KEY": "ambient-12",
+}
+
+
+@pytest.mark.parametrize("provider", CASES)
+def test_nothing_of_the_environments_accounts_goes_to_another_address(board, provider, monkeypatch):
+    for name, value in AMBIENT.items():
+        monkeypatch.setenv(name, value)
+    with connected(board, provider, TASK) as wire:
+        board.add()
+        board.step()
+    [(path, headers, body)] = wire.requests
+
+    assert "ambient-" not in f"{path}{headers}{body}" and "saved-key" in headers[CASES[provider].key_header]
+
+
+def test_the_environments_organisation_goes_to_the_environments_address(board, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "our-organisation")
+    with connected(board, "openai", TASK) as wire:
+        monkeypatch.setenv("OPENAI_BASE_URL", providers.connection(providers.PROVIDERS["openai"]).url)
+        board.add()
+        board.step()
+
+    assert wire.requests[0][1]["OpenAI-Organization"] == "our-organisation"
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "google", "openai-compatible"])
+@pytest.mark.parametrize("silence", [Silence(), Silence(after_events=2)], ids=["at first", "midway"])
+def test_a_silent_model_is_asked_again_and_its_call_is_counted(board, provider, silence):
+    board.set(silenceTimeout=1)
+    with connected(board, provider, [silence, *TASK]):
+        board.add()
+        board.step()
+        assert "sent nothing for 1 second (silenceTimeout)" in logged(board, "note")[0]
+        assert board.task("FN-1")["usage"]["inputTokens"] > 0 and Conversation.get().outages == 1
+
+        board.set(silenceTimeout=60)
+        let_the_backoff_pass(board)
+
+    assert board.task("FN-1")["outcome"] == "landed"

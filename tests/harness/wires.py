@@ -2,7 +2,9 @@
 
 import json
 import threading
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 
 INPUT, CACHED, OUTPUT = 1000, 600, 50
 
@@ -73,8 +75,15 @@ def chat(model, call_id, name, arguments):
     yield {**head, "choices": [], "usage": {**usage, "prompt_tokens_details": {"cached_tokens": CACHED}}}
 
 
+@dataclass
+class Silence:
+    """Nothing more is sent until the client hangs up."""
+
+    after_events: int | None = None  # None: not even the headers come.
+
+
 class Wire(ThreadingHTTPServer):
-    """Answers with each of `turns` in order: a tool's name and arguments, or an HTTP status and its body."""
+    """Answers with each of `turns` in order: a tool's name and arguments, an HTTP status and its body, or a Silence."""
 
     def __init__(self, protocol, model, turns):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -90,15 +99,29 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         wire = self.server
         wire.requests.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])).decode()))
-        name, content = wire.turns.pop(0)
-        refuses = isinstance(name, int)
-        self.send_response(name if refuses else 200)
-        self.send_header("Content-Type", "application/json" if refuses else "text/event-stream")
+        turn = wire.turns.pop(0)
+        if isinstance(turn, Silence):
+            if turn.after_events is not None:
+                self._stream("read", {"path": "never-sent"}, turn.after_events)
+            self.rfile.read()
+        elif isinstance(turn[0], int):
+            self._begin(turn[0], "application/json")
+            self.wfile.write(json.dumps(turn[1]).encode())
+        else:
+            self._stream(*turn)
+
+    def _begin(self, status, content_type):
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        if status in (429, 529):
+            self.send_header("Retry-After", "120")
         self.end_headers()
-        if refuses:
-            self.wfile.write(json.dumps(content).encode())
-            return
-        for event in wire.protocol(wire.model, f"call_{len(wire.requests)}", name, content):
+
+    def _stream(self, name, arguments, most=None):
+        wire = self.server
+        self._begin(200, "text/event-stream")
+        call_id = f"call_{wire.server_port}_{len(wire.requests)}"
+        for event in islice(wire.protocol(wire.model, call_id, name, arguments), most):
             named = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{named}data: {json.dumps(event)}\n\n".encode())
 
