@@ -26,7 +26,8 @@ class Config:
     def essentials(self) -> str:
         """As a config file: the part that git cannot read the repository without."""
         keys = (key for key in self._values if key == "core.repositoryformatversion" or key.startswith("extensions."))
-        return "".join("[{}]\n{} = {}\n".format(*key.split(".", 1), self._values[key]) for key in keys)
+        needed = "".join("[{}]\n{} = {}\n".format(*key.split(".", 1), self._values[key]) for key in keys)
+        return needed + "[lfs]\nstorage = /tmp/lfs\n"  # Even `git status` has LFS write to its store.
 
     @property
     def filters_from_the_checkout(self) -> dict[str, str]:

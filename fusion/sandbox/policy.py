@@ -80,7 +80,7 @@ def policy_for(project: Project, settings: Settings, worktree: Path, git_config:
     rules = [
         *_rules(Access.READ, [*SYSTEM, *tools.folders, *(toolchains.network_files() if network else ())]),
         *_rules(Access.SCRATCH, ["/tmp", "/var/tmp", Path.home()]),
-        *_rules(Access.HIDDEN, [*SYSTEM_SECRETS, checkout, home()]),
+        *_rules(Access.HIDDEN, [*SYSTEM_SECRETS, checkout, home(), git_dir / "modules"]),
         *_rules(Access.READ, [git_dir, worktree / ".git", *settings.readable_paths]),
         *_rules(Access.WRITE, [worktree, cache]),
         Rule(git_dir / "config", Access.READ, source=git_config),

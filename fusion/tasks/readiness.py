@@ -1,9 +1,9 @@
 """What a new user still has to provide, and what Fusion would suggest."""
 
+import time
 from dataclasses import dataclass
 
-from fusion.errors import BadInput
-from fusion.harness import providers
+from fusion.harness import fallback, providers
 from fusion.harness.providers import Provider
 from fusion.repo import suggestions
 from fusion.repo.files import CommitFiles
@@ -20,11 +20,10 @@ class ModelChoice:
 
 
 def model_problem(chosen: Settings) -> str | None:
-    try:
-        providers.endpoint(chosen.model)
-    except BadInput as missing:
-        return str(missing)
-    return None
+    """What is missing, if neither the model nor its fallback is set up."""
+    choice = fallback.choose(chosen, time.time())
+    is_set_up = choice.endpoint or any(problem.until or problem.refused for problem in choice.problems)
+    return None if is_set_up else choice.problems[0].cause
 
 
 def model_choice(chosen: Settings, provider_id: str | None) -> ModelChoice:

@@ -92,12 +92,13 @@ def with_submodules(repo, tmp_path):
     repo.git("-c", "protocol.file.allow=always", "submodule", "update", "--init", "--recursive")
 
 
-def test_submodules_are_filled_from_the_users_own_copies(board, repo, tmp_path, with_submodules):
+def test_submodules_are_filled_from_the_users_own_copies(board, repo, tmp_path, sandbox, with_submodules):
     for origin in ("inner", "library"):
         shutil.rmtree(tmp_path / origin)
     board.set(testCommand="grep Sample 'vendor/lib rary/README.md' 'vendor/lib rary/inner/README.md'")
+    script = runs(f"git status --short && ls {repo.path}/.git/modules; cp vendor/*/inner/README.md a")
 
-    assert board.settle(board.add(runs("cp vendor/*/inner/README.md a")))["outcome"] == "landed"
+    assert board.settle(board.add(script))["outcome"] == "landed" and "vendor" not in script.told("executor", 1)
     assert repo.git("show", "--name-only", "--format=", "main") == "a" and repo.show("a") == "# Sample"
 
 

@@ -126,10 +126,17 @@ def up(migrator: object, db: Database) -> None:
         key = CharField()
         first_turn = IntegerField(default=0)
         heard = IntegerField(default=0)
+        stand_in = CharField(default="")
+        call_shown = BooleanField(default=False)
         request = IntegerField(default=-1)
         calls = IntegerField(default=0)
         misses = IntegerField(default=0)
         outages = IntegerField(default=0)
+        remedies = IntegerField(default=0)
+        fresh_starts = IntegerField(default=0)
+        reductions = IntegerField(default=0)
+        trail = JSONField(default=list)
+        warned_of = JSONField(default=list)
         result = JSONField(null=True)
 
         class Meta:
@@ -138,6 +145,21 @@ def up(migrator: object, db: Database) -> None:
             indexes = ((("subject", "key"), True),)
 
     db.create_tables([Conversation])
+
+    class DailySpend(Model):
+        day = CharField()
+        project_id = IntegerField()
+        calls = IntegerField()
+        unpriced_calls = IntegerField()
+        dollars = DoubleField()
+        tokens = BigIntegerField()
+
+        class Meta:
+            database = db
+            table_name = "daily_spend"
+            primary_key = CompositeKey("day", "project_id")
+
+    db.create_tables([DailySpend])
 
     class Dependency(Model):
         task = ForeignKeyField(Task, index=False)
@@ -219,12 +241,24 @@ def up(migrator: object, db: Database) -> None:
         cache_read_tokens = IntegerField()
         cache_write_tokens = IntegerField()
         cost = DoubleField(null=True)
+        estimated = BooleanField(default=False)
 
         class Meta:
             database = db
             table_name = "model_call"
 
     db.create_tables([ModelCall])
+
+    class ModelRefusal(Model):
+        digest = CharField(primary_key=True)
+        until = DoubleField()
+        cause = TextField()
+
+        class Meta:
+            database = db
+            table_name = "model_refusal"
+
+    db.create_tables([ModelRefusal])
 
     class ProviderBackoff(Model):
         provider = CharField(primary_key=True)
@@ -274,6 +308,19 @@ def up(migrator: object, db: Database) -> None:
             primary_key = CompositeKey("scope", "key")
 
     db.create_tables([Setting])
+
+    class Shortfall(Model):
+        subject = CharField(primary_key=True)
+        project_id = IntegerField(index=True)
+        dollars = DoubleField()
+        tokens = BigIntegerField()
+        until = DoubleField()
+
+        class Meta:
+            database = db
+            table_name = "shortfall"
+
+    db.create_tables([Shortfall])
 
     class Snapshot(Model):
         digest = CharField(primary_key=True)
