@@ -38,7 +38,13 @@ class Event(Row):
     text = TextField()
 
     class Meta:
-        indexes = ((("subject", "id"), False),)
+        indexes = (
+            (("subject", "id"), False),
+            (("subject", "area", "id"), False),  # Or a timeline would be looked for by its area.
+            (("actor",), False),
+            (("phase",), False),
+            (("area", "id", "actor", "phase", "project_id"), False),  # An area is large, so the rest are at hand.
+        )
 
 
 @dataclass(frozen=True)
