@@ -1,17 +1,16 @@
 """Opening the database, and writing to it."""
 
 import fcntl
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from peewee import DatabaseError, Model, SqliteDatabase
 
 from fusion.errors import FusionError
+from fusion.store import files, schema
 from fusion.store.home import home
-
-MIGRATIONS = Path(__file__).with_name("migrations")
 
 db = SqliteDatabase(None, lock_type="IMMEDIATE", timeout=30, pragmas={"synchronous": "normal", "foreign_keys": 1})
 
@@ -38,32 +37,31 @@ def transaction() -> Iterator[None]:
 
 def open_database() -> None:
     """Connect to the data folder's database, creating or migrating it as needed."""
-    path = home() / "fusion.db"
+    path = files.database_path()
     try:
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
             path.touch(mode=0o600)
+        is_behind = schema.pending(_applied(), path)
         db.init(str(path))
-        if _pending_migrations():
+        if is_behind:
             _migrate()
-    except (OSError, DatabaseError) as error:
-        raise FusionError(f"Cannot open {path}: {error}. FUSION_HOME chooses another data folder.") from error
+    except (OSError, DatabaseError, sqlite3.Error) as error:
+        advice = "`fusion restore` brings back a backup, and FUSION_HOME chooses another data folder."
+        raise FusionError(f"Cannot open {path}: {error}. {advice}") from error
 
 
-def _pending_migrations() -> set[str]:
-    known = {path.stem for path in MIGRATIONS.glob("[0-9]*.py")}
-    if not db.table_exists("schema_migration"):
-        return known
-    applied = {name for (name,) in db.execute_sql("SELECT name FROM schema_migration")}
-    if applied - known:
-        raise FusionError(f"A newer Fusion wrote the database in {home()}. Upgrade Fusion to open it.", "TOO_NEW")
-    return known - applied
+def _applied() -> list[str]:
+    with files.read_only(files.database_path()) as connection:
+        return schema.applied(connection)
 
 
 def _migrate() -> None:
-    from playhouse.migrations import Runner
+    from fusion.store import backups
 
     with (home() / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        db.pragma("journal_mode", "wal")
-        Runner(db, str(MIGRATIONS)).up()
+        had = _applied()  # Another process may have migrated it while this one waited.
+        if had and schema.pending(had, files.database_path()):
+            backups.make(backups.Reason.MIGRATION)
+        schema.migrate(db)
