@@ -7,7 +7,7 @@ workers = 1
 threads = 256
 
 keepalive = 30
-graceful_timeout = 3
+graceful_timeout = 2  # The worker leaves sooner by itself: see fusion.server.
 timeout = 0  # The watchdog would take a laptop's sleep for a hung worker.
 loglevel = "warning"
 control_socket_disable = True

@@ -1,12 +1,15 @@
 """Serving under gunicorn: one worker process, which holds the app and the engine."""
 
+import logging
+import os
 import runpy
+import signal
 import socket
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 from gunicorn.app.base import BaseApplication
 from gunicorn.workers.gthread import ThreadWorker
@@ -15,6 +18,8 @@ from fusion.engine import presence
 from fusion.errors import FusionError
 from fusion.resources import CONFIG
 from fusion.store.database import db
+
+GRACE = 1.2  # Seconds that requests and jobs get to end. A job that needs longer resumes at the next start.
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,9 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(site: Site) -> None:
-    """Returns by SystemExit, in the worker process as well as in this one."""
+    """Returns by SystemExit. A worker process that fails leaves that way too."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("fusion").setLevel(logging.INFO)
     db.close()  # A SQLite connection must not cross a fork.
     _Application(site).run()
 
@@ -67,11 +74,19 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
     def run(self) -> None:
         from fusion import wiring
 
-        with self.app.site.alongside(), wiring.at_work(self.wsgi):
+        with ExitStack() as self.beside:
+            self.beside.enter_context(self.app.site.alongside())
+            self.beside.enter_context(wiring.at_work(self.wsgi))
             super().run()
+        if not self.alive:  # The alarm bounds this. Gunicorn's own count of requests is too low after a websocket.
+            self.tpool.shutdown()
+        _leave()
 
     def handle_exit(self, number: int, frame: FrameType | None) -> None:
         """Gunicorn would wait for websockets to end, which they never do by themselves."""
+        if self.alive:
+            signal.signal(signal.SIGALRM, lambda number, frame: _leave())
+            signal.setitimer(signal.ITIMER_REAL, GRACE)
         if app := getattr(self, "wsgi", None):
             app.extensions["live"].hang_up()
         super().handle_exit(number, frame)
@@ -79,3 +94,16 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
     def handle_quit(self, number: int, frame: FrameType | None) -> None:
         """Ctrl-C ends as cleanly as SIGTERM."""
         self.handle_exit(number, frame)
+
+    def set_accept_enabled(self, enabled: bool) -> None:
+        """Gunicorn's first step in stopping. The engine stops here too, so that a slow request cannot use its time."""
+        super().set_accept_enabled(enabled)
+        if not self.alive:
+            self.murder_keepalived(force=True)
+            self.beside.close()
+            db.pragma("wal_checkpoint(passive)")  # So that fusion.db alone holds the board.
+
+
+def _leave() -> NoReturn:
+    """Python's own exit would wait for every request's thread, and then take the model's libraries apart."""
+    os._exit(0)
