@@ -8,11 +8,14 @@ from flask import Flask
 import fusion.pipeline.nodes  # noqa: F401 - registers the node kinds
 from fusion import api, web
 from fusion.engine.engine import Engine
-from fusion.pipeline.jobs import JOB_KINDS
+from fusion.operations import backing_up
+from fusion.operations.diagnostics import Monitor
+from fusion.pipeline import jobs as pipeline
 from fusion.resources import STATIC, TEMPLATES
 from fusion.store import changes
 
 LARGEST_REQUEST = 4_000_000
+JOB_KINDS = (*pipeline.JOB_KINDS, backing_up.JOB_KIND)
 
 
 def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:
@@ -23,12 +26,14 @@ def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:
     )
     api.install(app)
     web.install(app)
+    app.extensions["monitor"] = Monitor(web.live.hub_of(app).open_pages)
     return app
 
 
 @contextmanager
 def at_work(app: Flask) -> Iterator[None]:
-    """The threads that run beside the app: the engine, and the one that keeps open pages live."""
-    with Engine(JOB_KINDS).running(), web.live.hub_of(app).running():
+    """The threads that run beside the app: the engine, the one that keeps open pages live, and the monitor."""
+    with Engine(JOB_KINDS).running(), web.live.hub_of(app).running(), app.extensions["monitor"].running():
         changes.relay_other_processes()
+        backing_up.schedule()
         yield

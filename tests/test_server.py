@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
 import signal
+import socket
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -17,9 +21,9 @@ from tests.support.model import Script, bash, done, writes
 ROOT = Path(__file__).parents[1]
 
 
-def socket_to(server, **headers):
+def socket_to(server, page="/", **headers):
     headers = {"Authorization": f"Bearer {server.token}", **headers}
-    return simple_websocket.Client.connect(f"ws://127.0.0.1:{server.port}/live?page=/", headers=headers)
+    return simple_websocket.Client.connect(f"ws://127.0.0.1:{server.port}/live?page={page}", headers=headers)
 
 
 def test_a_killed_server_takes_its_commands_along_and_resumes_from_the_last_turn(server, sandbox):
@@ -63,9 +67,51 @@ def test_a_signal_ends_it_cleanly_and_tells_pages_to_reconnect(server, number):
     assert "FN-1" in page.receive(10)
     server.process.send_signal(number)
 
-    assert server.process.wait(10) == 0 and server.log == ""
+    assert server.process.wait(10) == 0
+    assert re.fullmatch(r".* INFO Diagnostics: uptime=\d+s memory=[\d.]+MB threads=\d+ .*\n", server.log)
     until(lambda: not page.connected and not processes_in(server.folder))
     assert page.close_reason == 1012
+
+
+def test_a_request_that_never_ends_does_not_get_the_worker_killed(server):
+    server.start()
+    with socket.create_connection(("127.0.0.1", server.port)) as stalled:
+        stalled.sendall(b"GET /api/health HTTP/1.1\r\n")
+        server.ok("GET", "/health")
+        server.process.terminate()
+
+        assert server.process.wait(10) == 0 and len(server.log.splitlines()) == 1
+
+
+def test_a_second_server_on_the_folder_is_refused_and_so_is_a_restore(server):
+    server.start().add(column="done")
+    backup = json.loads(server.cli("backup", "--json").stdout)["path"]
+
+    assert "already running" in server.cli("serve", "--port", "0").stderr
+    assert "Stop it first" in server.cli("restore", backup).stderr
+    assert server.ok("GET", "/diagnostics")["queue"]["backup"]["scheduled"] == 1
+
+
+def test_no_command_touches_what_a_killed_newer_version_left(server, tmp_path):
+    server.start()
+    with closing(sqlite3.connect(tmp_path / "data/fusion.db", isolation_level=None)) as raw:
+        raw.execute("INSERT INTO schema_migration (name, applied) VALUES ('9999_future', '2099-01-01')")
+    server.kill()
+    files = [tmp_path / "data/fusion.db", tmp_path / "data/fusion.db-wal"]
+    before = [file.read_bytes() for file in files]
+
+    for words in (["serve", "--port", "0"], ["task", "list"], ["backup"], ["export"], ["doctor"]):
+        done = server.cli(*words)
+        assert done.returncode == 1 and "A newer Fusion" in done.stdout + done.stderr
+    assert [file.read_bytes() for file in files] == before and before[1]
+
+
+def test_the_audit_page_follows_changes_and_diagnostics_count_it(server):
+    page = socket_to(server.start(), "/audit?task=FN-1")
+    assert "No changes match" in page.receive(10)
+    server.add(column="done")
+
+    assert "Created." in page.receive(10) and server.ok("GET", "/diagnostics")["livePages"] == 1
 
 
 def test_the_websocket_has_the_same_guard_as_the_pages(server):

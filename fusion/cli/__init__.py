@@ -1,6 +1,7 @@
 """The `fusion` command. Apart from `serve` and `demo`, it works on the database, with or without a server."""
 
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -10,8 +11,14 @@ from fusion.text import printable
 
 # A command's module is imported only when it runs, so that each pays for no more than it uses.
 _MODULES = {
+    "audit": "audit",
+    "backup": "backups",
     "demo": "demo",
+    "doctor": "doctor",
+    "export": "transfer",
+    "import": "transfer",
     "project": "projects",
+    "restore": "backups",
     "serve": "serve",
     "settings": "settings",
     "task": "tasks",
@@ -24,7 +31,10 @@ class _Fusion(click.Group):
         return list(_MODULES)
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f"fusion.cli.{_MODULES[name]}"), name) if name in _MODULES else None
+        if name not in _MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"fusion.cli.{_MODULES[name]}"), name + "_" * iskeyword(name))
+        return command
 
     def invoke(self, context: click.Context) -> Any:
         try:

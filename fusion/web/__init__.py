@@ -3,7 +3,21 @@
 from flask import Flask
 from htmx_flask import Htmx
 
-from fusion.web import access, assets, board, errors, filters, live, projects, settings, setup, task_actions, tasks
+from fusion.web import (
+    access,
+    assets,
+    audit,
+    board,
+    diagnostics,
+    errors,
+    filters,
+    live,
+    projects,
+    settings,
+    setup,
+    task_actions,
+    tasks,
+)
 
 __all__ = ["install", "live"]
 
@@ -12,5 +26,5 @@ def install(app: Flask) -> None:
     Htmx(app)
     for part in (access, errors, filters, live):
         part.install(app)
-    for resource in (assets, board, projects, settings, setup, task_actions, tasks):
+    for resource in (assets, audit, board, diagnostics, projects, settings, setup, task_actions, tasks):
         app.register_blueprint(resource.routes)

@@ -25,6 +25,7 @@ from fusion.web.pages import BUILDERS, Feed, NoProjectYet, Page, Regions
 
 MOST_SOCKETS = 200  # Each holds one of gunicorn's threads, and HTTP needs the rest.
 RESTARTING, TRY_LATER = 1012, 1013  # Close codes after which htmx connects again.
+EVERYTHING = "*"  # As a page's subject: it follows every change, in any project.
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ class _Channel:
 
     def shows(self, change: Change) -> bool:
         page = self.page
+        if page and page.subject == EVERYTHING:
+            return True
         if not page or not page.project or change.project_id is None:
             return not change.chatter or not page
         mine = page.subject in (None, change.subject)
@@ -62,6 +65,9 @@ class Hub:
             finally:
                 self.hang_up()
 
+    def open_pages(self) -> int:
+        return sum(len(each.sockets) for each in list(self._channels.values()))
+
     def hang_up(self) -> None:
         """Safe in a signal handler: it only sets flags."""
         self._closing = True
@@ -82,7 +88,7 @@ class Hub:
     @contextmanager
     def _joined(self, ws: Server, address: str) -> Iterator[_Channel]:
         with self._lock:
-            if sum(len(each.sockets) for each in self._channels.values()) >= MOST_SOCKETS:
+            if self.open_pages() >= MOST_SOCKETS:
                 raise ConnectionClosed
             channel = self._channels.setdefault(address, _Channel(address))
             channel.sockets.add(ws)
