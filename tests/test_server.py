@@ -8,6 +8,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -16,7 +17,7 @@ import pytest
 import simple_websocket
 
 from tests.support import REAL_ENVIRONMENT, processes_in, until
-from tests.support.model import Script, bash, done, writes
+from tests.support.model import Script, bash, call, done, review, writes
 
 ROOT = Path(__file__).parents[1]
 
@@ -159,3 +160,17 @@ def test_a_wheel_holds_all_that_it_needs_outside_the_checkout(server, tmp_path, 
 
     assert server.reaches(server.add(writes("a")), "done")["outcome"] == "landed"
     assert "FN-1" in server.call("GET", "/")[1] and "from the wheel" in server.call("GET", "/static/fusion.css")[1]
+
+
+def test_a_restart_resumes_a_review_and_leaves_a_waiting_card_as_it_was(server):
+    release = threading.Event()
+    server.start(testCommand="true", autoMerge=False)
+    waiting = server.reaches(server.add(writes("a")), "waiting")
+    script = writes("b", reviewer=[call("read", path="b"), lambda asked: release.wait(30) and review("APPROVE")])
+    server.add(script)
+    until(lambda: len(script.asked("reviewer")) == 2)
+    server.kill()
+    release.set()
+
+    assert server.start().reaches("FN-2", "waiting")["actions"][0] == "merge"
+    assert [asked.turn for asked in script.asked("reviewer")] == [0, 1, 1] and server.task("FN-1") == waiting

@@ -50,3 +50,4 @@ edges:
   - {source: land, when: success, target: done}
   - {source: land, when: failure, target: execute, rework: 3}
   - {source: land, when: "outcome:target-moved", target: land, rework: 10}
+  - {source: land, when: "outcome:new-message", target: execute, rework: 10}

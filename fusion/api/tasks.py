@@ -55,7 +55,8 @@ def act(task_id: str, verb: str) -> Document:
 
 @routes.post("/tasks/<task_id>/move")
 def move(task_id: str) -> Document:
-    return documents.task(steering.move(task_id, Move.parse(exchange.body()).column))
+    wanted = Move.parse(exchange.body())
+    return documents.task(steering.move(task_id, wanted.column, wanted.paused))
 
 
 @routes.post("/tasks/<task_id>/rewind")

@@ -24,6 +24,7 @@ _PLAIN = {
     "close": "Mark a task done, with no commit.",
     "archive": "Take a task off the board. Its work is kept.",
     "unarchive": "Bring a task back from the archive.",
+    "delete": "Delete a task. It can be restored.",
     "restore": "Bring back a deleted or archived task, with its work.",
     "revert": "Undo a landed task, through the merge queue.",
 }
@@ -130,7 +131,10 @@ def steer(task_id: str, message: tuple[str, ...], as_json: bool) -> None:
     """Write to a task's agent, or answer its question."""
     from fusion.tasks import authoring, schemas
 
-    task_output.summary(authoring.comment(task_id, schemas.Message.parse({"text": words(message)}).text), as_json)
+    told = authoring.comment(task_id, schemas.Message.parse({"text": words(message)}).text)
+    task_output.summary(told, as_json)
+    if not as_json and (told.is_put_away or told.paused or told.ask):
+        say("The message is saved, but no agent is at work to read it.")
 
 
 @task.command()

@@ -57,11 +57,11 @@ def _resume(task: Task, branch: TaskBranch, landing: Landing | None) -> list[str
     # An older commit with this id is from before the task was reopened, or from another board.
     if landing and landing.at >= int(task.updated_at) and landing.commit != task.commit:
         text = f"It has since landed on {branch.target} as {landing.commit[:7]}."
-        task.commit, task.committing = landing.commit, False
-        transition.enter(task, task.graph.entry(Role.DONE), "task:moved", text)
+        transition.landed_meanwhile(task, landing.commit, text)
     elif task.head and not task.archived and not (branch.head() or branch.repository.resolve(task.head)):
         text = f"Its work is not in this repository, so it starts again. Fetching {branch.name} first would keep it."
-        task.head, task.committing = None, False
+        transition.call_off_commit(task)
+        task.head = task.base = None
         ready = task.graph.entry(Role.INTAKE if task.role is Role.INTAKE else Role.READY)
         transition.enter(task, ready, "task:moved", text, paused=task.paused, patch=authoring.fresh())
     else:

@@ -82,7 +82,7 @@ def _database() -> str:
 
 def _git() -> str:
     git = Git(Path("/"))
-    discovery._check_version(git)
+    discovery.check_version(git)
     return f"{git('version').text}."
 
 
@@ -104,7 +104,8 @@ def _sandbox(project: Project | None, chosen: Settings) -> str:
         raise _Doubt(f"Commands run unconfined: {sandbox.problem}. Mend that, and turn allowUnsandboxed off.")
     if tried.read_data:
         raise FusionError(f"Under {sandbox.name}, a command read the data folder. Take it out of readablePaths.")
-    return f"Under {sandbox.name}, a command wrote in its worktree and could not read the data folder."
+    proven = f"Under {sandbox.name}, a command wrote in its worktree and could not read the data folder."
+    return " ".join([proven, *sandbox.limits])
 
 
 def _model(model: str, is_open: bool) -> str:

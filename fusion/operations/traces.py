@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from fusion.pipeline.landing import TRAILER
+from fusion.pipeline.commit_message import TRAILER
 from fusion.repo.repository import Repository
 from fusion.store.home import home
 

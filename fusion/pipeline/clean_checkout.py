@@ -64,7 +64,7 @@ def _test(run: Run, checkout: Worktree, commit: str, tree: str, purpose: Purpose
         if not (result := commands.check(run, checkout, Purpose.SETUP, tree, batch=batch)).passed:
             return result
         checkout.restore_tracked()
-        made = (path for path in checkout.untracked(ignored_too=True) if not path.endswith(b"__pycache__/"))
+        made = (path for path in checkout.untracked() if not path.endswith(b"__pycache__/"))
         checkout.note("warm").write_bytes(b"".join(path + b"\0" for path in made))
     checkout.note("setup").write_bytes(inputs)
     return commands.check(run, checkout, purpose, tree, batch=batch)
@@ -73,7 +73,7 @@ def _test(run: Run, checkout: Worktree, commit: str, tree: str, purpose: Purpose
 def _clear(checkout: Worktree, keep: list[bytes]) -> None:
     """Git names a folder or its contents depending on what is tracked near it, so either may hold the other."""
     files, folders = set(keep), tuple(path for path in keep if path.endswith(b"/"))
-    for path in checkout.untracked(ignored_too=True):
+    for path in checkout.untracked():
         holds_kept = path.endswith(b"/") and any(each.startswith(path) for each in keep)
         if not (path in files or path.startswith(folders) or holds_kept):
             delete(checkout.path / os.fsdecode(path))

@@ -54,7 +54,7 @@ def archive(attempt: Attempt) -> Conclusion:
         if (due := transition.archive_time(task)) > time.time():  # The setting has changed.
             jobs.enqueue(transition.ARCHIVE_JOB, task.id, task.project_id, at=due)
         else:
-            transition.set_archived(task, True)
+            transition.archive(task)
 
     return conclude
 

@@ -4,13 +4,13 @@ import time
 from dataclasses import replace
 
 from fusion.harness.failures import Postponed
-from fusion.pipeline import commit_message, hooking, merge_queue, workspace
+from fusion.pipeline import hooking, merge_queue, workspace
 from fusion.pipeline.merge_queue import Layer
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Conflicted, Landed, Missed, Rejected, Tested
 from fusion.repo import diffs, target
 from fusion.store.database import transaction
-from fusion.tasks import changes, transition
+from fusion.tasks import authoring, changes, transition
 from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask, Hold
 
@@ -23,19 +23,20 @@ def land(run: Run) -> Landed | Conflicted | Rejected | Tested | Missed:
     if run.task.committing:
         _call_off([run.task.id])
         raise Postponed(0)  # It was admitted only to record a landing. To make one, it queues like any other.
-    if not run.settings.test_command and not run.task.context.get("land_untested"):
-        raise Hold(Ask.MERGE, "There is no test command. Landing it untested is your decision.")
     workspace.latest(run)
+    if authoring.has_unread_comment(run.task):
+        return Missed.NEW_MESSAGE
+    if reason := merge_queue.needs_a_person(run, run.task):
+        raise Hold(Ask.MERGE, reason)
     if rejection := hooking.satisfy(run):
         return Rejected(rejection)
 
     match merge_queue.layer(run, run.task, run.target_tip):
         case Layer() as bottom:
             return _land_with_others(run, bottom)
-        case Conflicted():
-            merge = workspace.take_in(run)
-            marked = merge.conflicts or diffs.conflict_markers(run.repository.git, run.target_tip, merge.tree)
-            return Conflicted(marked, merge.report or "Conflict markers are left in these files.", merge.tree)
+        case Conflicted() as found:
+            merge = workspace.take_in(run)  # The same merge from the task's side.
+            return replace(found, report=merge.report or found.report, tree=merge.tree)
         case _:
             is_there = run.task.merges or changes.is_in(run.repository, run.target_tip, run.task)
             return Missed.ALREADY_THERE if is_there else Missed.NOTHING_TO_LAND
@@ -58,6 +59,8 @@ def _land_with_others(run: Run, bottom: Layer) -> Landed | Tested | Missed:
                 return Landed(green[0].commit)
         except target.TargetMoved:
             return Missed.TARGET_MOVED
+        if run.task.id in unable:
+            return Missed.NEW_MESSAGE
         left_out |= unable
 
 
@@ -65,7 +68,7 @@ def _move_target(run: Run, layers: list[Layer]) -> set[str]:
     """Returns the tasks that turned out unable to land, in which case the target has not moved."""
     with run.attempt.transaction():
         tasks = [Task.get_by_id(each.task.id) for each in layers]
-        if stopped := {now.id for now, was in zip(tasks[1:], layers[1:], strict=True) if _has_left(now, was.task)}:
+        if stopped := {now.id for now, was in zip(tasks, layers, strict=True) if _has_left(run, now, was.task)}:
             return stopped
         for task, each in zip(tasks, layers, strict=True):
             transition.begin_commit(task, each.commit)
@@ -84,8 +87,9 @@ def _move_target(run: Run, layers: list[Layer]) -> set[str]:
     return set()
 
 
-def _has_left(now: Task, was: Task) -> bool:
-    return now.visit != was.visit or not transition.is_due(now)
+def _has_left(run: Run, now: Task, was: Task) -> bool:
+    is_queued = now.id == run.task.id or (now.visit == was.visit and transition.is_due(now))
+    return not is_queued or authoring.has_unread_comment(now)
 
 
 def _touches(run: Run, layer: Layer, files: list[str]) -> bool:
@@ -100,14 +104,12 @@ def _call_off(task_ids: list[str]) -> None:
 
 
 def _signed(run: Run, layers: list[Layer]) -> list[Layer]:
-    """The same trees. The last candidate is used again if it fits, so that rechecks do not keep asking the signer."""
+    """The same trees."""
     if not run.repository.config.signs_commits:
         return layers
     signed: list[Layer] = []
     for each in layers:
-        parents, last = [signed[-1].commit if signed else run.target_tip, *each.parents[1:]], each.task.candidate
-        found = run.repository.git.attempt("rev-parse", f"{last}^@", f"{last}^{{tree}}").text.split() if last else []
-        if not last or found != [*parents, each.tree]:
-            last = run.repository.commit(each.tree, parents, commit_message.final(each.task), sign=True)
-        signed.append(replace(each, parents=parents, commit=last))
+        parents = [signed[-1].commit if signed else run.target_tip, *each.parents[1:]]
+        commit = merge_queue.commit(run, each.task, each.tree, parents, sign=True)
+        signed.append(replace(each, parents=parents, commit=commit))
     return signed

@@ -8,13 +8,14 @@ already known about the same trees.
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fusion.pipeline import clean_checkout, commit_message, hooking
+from fusion.pipeline import clean_checkout, commit_message, hooking, workspace
 from fusion.pipeline.run import Run
-from fusion.pipeline.visit import Conflicted, Missed, Tested
+from fusion.pipeline.visit import Conflicted, Missed, Tested, why_not_automatic
 from fusion.repo import diffs
 from fusion.repo.branch import TaskBranch
-from fusion.tasks import gate
+from fusion.tasks import authoring, gate
 from fusion.tasks.models import Task
+from fusion.text import listed
 
 LARGEST_BATCH = 32
 
@@ -32,14 +33,36 @@ def layer(run: Run, task: Task, below: str) -> Layer | Conflicted | Missed:
     merge = repository.merge(below, head)
     if merge.conflicts:
         return Conflicted(merge.conflicts, merge.report, merge.tree)
-    if marked := diffs.conflict_markers(repository.git, below, merge.tree):
+    if marked := diffs.conflict_markers(repository.git, below, merge.tree, task.context.get("conflicted", ())):
         return Conflicted(marked, "Conflict markers are left in these files.", merge.tree)
     parents = [below]
     if task.merges and repository.is_ancestor(task.merges, head) and not repository.is_ancestor(task.merges, below):
         parents.append(task.merges)
     elif repository.trees(below) == [merge.tree]:
         return Missed.NOTHING_TO_LAND
-    return Layer(task, merge.tree, parents, repository.commit(merge.tree, parents, commit_message.final(task)))
+    return Layer(task, merge.tree, parents, commit(run, task, merge.tree, parents))
+
+
+def commit(run: Run, task: Task, tree: str, parents: list[str], *, sign: bool = False) -> str:
+    """The last candidate is used again if it fits, so that a card which keeps looking again makes nothing new."""
+    message = commit_message.final(task)
+    if task.candidate:
+        found = run.repository.git.attempt("log", "-1", "--no-show-signature", "--format=%T %P%n%B", task.candidate)
+        if found.text == f"{tree} {' '.join(parents)}\n{message}":
+            return task.candidate
+    return run.repository.commit(tree, parents, message, sign=sign)
+
+
+def needs_a_person(run: Run, task: Task) -> str | None:
+    if task.context.get("asked_to_land"):
+        return None
+    left = task.context.get("unmarked", {}).items()
+    if untouched := [path for path, blob in left if diffs.blob(run.repository.git, task.head or "", path) == blob]:
+        problem = (
+            f"The conflict in {listed(untouched)} could not be merged line by line, and the agent left it as it was."
+        )
+        return f"{problem} Landing it may undo newer work on {run.settings.target_branch}, so that is your decision."
+    return why_not_automatic(run.settings)
 
 
 def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:
@@ -50,6 +73,8 @@ def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:
             continue
         task = Task.get_by_id(task_id)
         if task.ask or task.committing or task.start_anew or not task.head or not hooking.is_satisfied(run, task):
+            continue
+        if needs_a_person(run, task) or authoring.has_unread_comment(task) or workspace.is_adrift(run, task):
             continue
         if TaskBranch(run.project, task.id, run.settings.target_branch).is_at(task.head):
             fitted = layer(run, task, layers[-1].commit)

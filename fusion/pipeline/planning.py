@@ -33,10 +33,6 @@ class SubmitPlan(Arguments):
     def headline(self) -> str:
         return self.title or self.summary
 
-    def as_plan(self) -> plans.Plan:
-        steps = tuple(plans.Step(step.title, step.details) for step in self.steps)
-        return plans.Plan(self.summary, steps, tuple(self.file_scope), tuple(self.acceptance_criteria))
-
 
 def plan(run: Run, feedback: str) -> int:
     files = CommitFiles(run.repository.git, run.target_tip)
@@ -54,5 +50,5 @@ def plan(run: Run, feedback: str) -> int:
         feedback=feedback,
     )
     with run.editing() as task:
-        plans.attach(task, submitted.as_plan(), submitted.title)
+        plans.attach(task, plans.from_data(submitted.model_dump()), submitted.title)
     return len(submitted.steps)

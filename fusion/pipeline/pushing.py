@@ -27,22 +27,12 @@ def push(attempt: Attempt) -> Conclusion | None:
         now = Project.get_by_id(project.id)
         if not behind:
             _note(now, "project:pushed", "", tries=0)
-        elif merging := _open_merge(now):
-            _note(
-                now, "project:unpushed", f"{behind.name} has new commits. {merging.id} is merging them.", now.push_tries
-            )
-        elif now.push_tries < MOST_TRIES:
-            merging = undoing.file_merge(now, behind.name, behind.commit)
-            _note(
-                now,
-                "project:unpushed",
-                f"{behind.name} has new commits. {merging.id} is merging them.",
-                now.push_tries + 1,
-            )
-        else:
-            _note(
-                now, "project:unpushed", f"{behind.name} has new commits again, after {MOST_TRIES} tries.", MOST_TRIES
-            )
+            return
+        merging, tries = _open_merge(now), now.push_tries
+        if not merging and tries < MOST_TRIES:
+            merging, tries = undoing.file_merge(now, behind.name, behind.commit), tries + 1
+        state = f"{merging.id} is merging them." if merging else f"It has moved on {MOST_TRIES} times in a row."
+        _note(now, "project:unpushed", f"{behind.name} has new commits. {state}", tries)
 
     return conclude
 

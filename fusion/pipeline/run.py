@@ -52,7 +52,7 @@ class Run:
         if head and head != self.task.head:
             with self.editing() as task:
                 task.head, task.base = head, base or task.base
-                events.record(CHECKPOINT, label, task.project_id, task.id, commit=head)
+                events.record(CHECKPOINT, label, task.project_id, task.id, commit=head, base=task.base)
 
     def shell(self, worktree: Worktree, *, network: bool = False, readable: Sequence[Path] = ()) -> Shell:
         network = network or self.settings.allow_network

@@ -71,6 +71,7 @@ class Missed(StrEnum):
     """Why a landing did not happen, when the work itself is not at fault."""
 
     TARGET_MOVED = "target-moved"
+    NEW_MESSAGE = "new-message"
     TARGET_IS_RED = "target-is-red"
     ALREADY_THERE = "already-there"
     NOTHING_TO_LAND = "nothing-to-land"
@@ -105,3 +106,9 @@ class Visit:
     def feedback(self) -> str:
         """What the next agent has to deal with."""
         return str(self.context.get("feedback", ""))
+
+
+def why_not_automatic(settings: Settings) -> str | None:
+    if not settings.test_command:
+        return "Reviewed, but untested: there is no test command. Landing it is your decision."
+    return None if settings.auto_merge else "Reviewed and ready. Automatic landing is off, so it waits for you."

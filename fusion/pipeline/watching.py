@@ -43,8 +43,7 @@ def watch(attempt: Attempt) -> Conclusion:
             task = Task.get_by_id(seen.id)
             if not task.watched or task.committing or (task.visit, task.head) != (seen.visit, seen.head):
                 continue
-            task.seen_tip = tip
-            task.save()
+            transition.checked_against(task, tip)
             if task.id in landed:  # Its landing happened, and then failed to say so.
                 transition.enter(task, task.landing_node, "task:moved", f"Its commit is on {branch}.")
             elif task.id in merged:

@@ -6,12 +6,14 @@ from fusion.errors import FusionError
 from fusion.pipeline import clean_checkout, commands, setup_inputs
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Tested
+from fusion.repo import diffs
+from fusion.repo.branch import Leftovers
 from fusion.repo.repository import Merge
-from fusion.repo.worktree import Leftovers
 from fusion.sandbox.shell import require_sandbox
 from fusion.store import events
-from fusion.tasks import authoring
+from fusion.tasks import authoring, dependencies
 from fusion.tasks.evidence import Purpose
+from fusion.tasks.models import Task
 from fusion.text import one_line
 from fusion.workflow.outcomes import Ask, Hold
 
@@ -21,6 +23,10 @@ def prepare(run: Run) -> Tested | None:
     require_sandbox(run.settings.allow_unsandboxed)
     worktree = run.branch.worktree
     _open(run)
+    needs = dependencies.of([run.task.id])[run.task.id]
+    landed = [each.commit for each in needs if each.commit and run.repository.is_ancestor(each.commit, run.target_tip)]
+    if not all(run.repository.is_ancestor(commit, run.head) for commit in landed):
+        take_in(run)  # It was given the dependency after it had started.
     commands.furnish(run, worktree)
     if not run.settings.setup_command:
         return None
@@ -28,7 +34,7 @@ def prepare(run: Run) -> Tested | None:
         return None
     worktree.note("setup").unlink(missing_ok=True)
     tree, base_tree = run.repository.trees(run.head, run.branch.base(run.head))
-    with worktree.lent(Leftovers.IGNORE):
+    with run.branch.lent(Leftovers.IGNORE):
         result = commands.check(run, worktree, Purpose.SETUP, tree)
     if result.passed:
         worktree.note("setup").write_bytes(inputs)
@@ -42,7 +48,7 @@ def prepare(run: Run) -> Tested | None:
 def test(run: Run) -> Tested:
     result = prepare(run)
     if not result:
-        with run.branch.worktree.lent(Leftovers.DELETE):
+        with run.branch.lent(Leftovers.SET_ASIDE):
             result = commands.check(run, run.branch.worktree, Purpose.TEST, run.repository.trees(run.head)[0])
     if result.passed:
         return result
@@ -66,16 +72,21 @@ def latest(run: Run) -> str:
 
 
 def take_in(run: Run) -> Merge:
-    head, merge = run.branch.take_in(run.target_tip)
-    run.note_head(head, f"Merged {run.settings.target_branch}", base=run.target_tip)
-    return merge
+    return _note_merge(run, *run.branch.take_in(run.target_tip))
+
+
+def is_adrift(run: Run, task: Task) -> bool:
+    """Whether it began from commits that the target no longer has, or never had. Landing it would bring them along."""
+    if not task.base or task.merges or task.base == run.target_tip:
+        return False
+    return not run.repository.is_ancestor(task.base, run.target_tip)
 
 
 def set_aside(run: Run) -> dict[str, str]:
     head = run.branch.save()
     run.branch.remove()
     with run.editing() as task:
-        task.head, task.flags = None, []
+        task.head, task.base, task.flags = None, None, []
         if head:
             events.record("task:saved", f"The rejected work is kept as commit {head[:12]}.", task.project_id, task.id)
     return authoring.fresh()
@@ -92,11 +103,31 @@ def put_away(run: Run) -> None:
 def _open(run: Run) -> None:
     if run.task.head and not run.task.start_anew:
         run.note_head(run.branch.open(run.task.head))
-        return
-    commit = run.task.head or run.target_tip
-    run.branch.start(commit)
-    base = run.branch.base(commit) if run.task.head else commit
+    else:
+        commit = run.task.head or run.target_tip
+        run.branch.start(commit)
+        base = (run.task.base or run.branch.base(commit)) if run.task.head else commit
+        with run.attempt.transaction():
+            run.note_head(commit, "The start", base=base)
+            with run.editing() as task:
+                task.start_anew, task.base = False, base
+    if run.task.base and is_adrift(run, run.task):
+        if run.repository.is_ancestor(run.task.base, run.head):
+            _note_merge(run, *run.branch.replay(run.task.base, run.target_tip))
+        else:  # It has been replayed already: by a person, or just before the server died.
+            base = run.branch.base(run.head)
+            with run.editing() as task:
+                task.base = base
+
+
+def _note_merge(run: Run, head: str, merge: Merge) -> Merge:
+    """Some conflicts, as in a binary file, leave no marker. They count as open for as long as the file is untouched."""
+    git = run.repository.git
+    unmarked = {path: diffs.blob(git, head, path) for path in merge.conflicts if not diffs.holds(git, head, path)}
     with run.attempt.transaction():
-        run.note_head(commit, "The start")
+        run.note_head(head, f"Brought up to date with {run.settings.target_branch}", base=run.target_tip)
         with run.editing() as task:
-            task.start_anew, task.base = False, base
+            conflicted = sorted({*task.context.get("conflicted", []), *merge.conflicts})
+            unmarked = {**task.context.get("unmarked", {}), **unmarked}
+            task.context = {**task.context, "conflicted": conflicted, "unmarked": unmarked}
+    return merge

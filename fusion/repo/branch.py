@@ -1,15 +1,25 @@
 """A task's branch and its worktree. Nothing on it is dropped before it is kept under refs/fusion/."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
 
 from fusion.repo import staging
 from fusion.repo.git import GitError
 from fusion.repo.repository import Merge, Repository
-from fusion.repo.worktree import Worktree
+from fusion.repo.worktree import Worktree, delete
 from fusion.store import events
 from fusion.store.events import Area
 from fusion.store.projects import Project
 from fusion.text import listed
+
+
+class Leftovers(StrEnum):
+    """What becomes of the new files that a command leaves."""
+
+    IGNORE = "ignore"
+    SET_ASIDE = "set aside"
 
 
 class TaskBranch:
@@ -39,7 +49,7 @@ class TaskBranch:
     def open(self, known_head: str) -> str:
         """Make sure that the worktree stands on the branch with everything committed, and return the head."""
         if self.worktree.is_whole and self.worktree.is_on(self.name):
-            self.worktree.recover()
+            self._recover()
             return self.checkpoint()
         self.start(head := self.head() or known_head)
         return head
@@ -72,13 +82,34 @@ class TaskBranch:
         if self.repository.is_ancestor(tip, head):
             return head, merge
         commit = self.repository.commit(merge.tree, [head, tip], f"Merge {self.target}")
-        self.worktree.reset(commit)
+        self.worktree.restore_tracked(commit)
         return commit, merge
+
+    def replay(self, base: str, tip: str) -> tuple[str, Merge]:
+        """Like `take_in`, but only the changes since `base` come along, and none of the commits before it."""
+        self.keep(head := self.checkpoint())
+        # With `base` as its parent, git takes that for the common ancestor.
+        merge = self.repository.merge(head, self.repository.commit(self.repository.trees(tip)[0], [base], self.target))
+        commit = self.repository.commit(merge.tree, [tip], f"Replay on {self.target}")
+        self.worktree.restore_tracked(commit)
+        return commit, merge
+
+    @contextmanager
+    def lent(self, leftovers: Leftovers) -> Iterator[None]:
+        """For a command whose changes are not the task's work. All work must be committed first.
+
+        The loan is noted on disk, so that it is ended even if the server is killed meanwhile.
+        """
+        self.worktree.note("lent").write_text(leftovers)
+        try:
+            yield
+        finally:
+            self._recover()
 
     def save(self) -> str | None:
         """Keep all work, committed or not, under refs/fusion/. Returns the head, if the branch exists."""
         if self.worktree.is_whole:
-            self.worktree.recover()
+            self._recover()
             self.checkpoint()
         if head := self.head():
             self.keep(head)
@@ -92,3 +123,18 @@ class TaskBranch:
         self.worktree.remove()
         with self.repository.lock:
             self.repository.git.attempt("branch", "--delete", "--force", self.name)
+
+    def _recover(self) -> None:
+        worktree = self.worktree
+        worktree.recover()
+        if not (loan := worktree.noted("lent")):
+            return
+        if loan.decode() == Leftovers.IGNORE:
+            staging.exclude_new_files(worktree)
+        if staging.stage(worktree):  # A person may have been editing meanwhile.
+            tree, head = worktree.git("write-tree").text, worktree.git("rev-parse", "HEAD").text
+            self.keep(self.repository.commit(tree, [head], "Left in the worktree by set-up or the tests"))
+        worktree.restore_tracked()
+        for nested in staging.nested_repositories(worktree):
+            delete(worktree.path / nested)
+        worktree.note("lent").unlink()

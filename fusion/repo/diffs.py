@@ -1,12 +1,14 @@
 """What changed between two commits."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from hashlib import sha256
 
 from fusion.repo.git import Git, Reply
 
 _DIFF = ("--literal-pathspecs", "diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv")
-_MARKER = "^(<{7}|>{7}) "
+_MARKER = "^(<{7,}|>{7,}) "
+_OWN_MARKER = _MARKER + "[0-9a-f]{40}"
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,20 @@ def patch(git: Git, base: str, head: str, *paths: str, limit: int) -> Reply:
     return git(*_DIFF, "--patch", base, head, "--", *paths, limit=limit)
 
 
-def conflict_markers(git: Git, base: str, head: str) -> list[str]:
-    """Files in which `head` has conflict markers that `base` did not."""
+def conflict_markers(git: Git, base: str, head: str, conflicted: Collection[str]) -> list[str]:
+    """Files in which `head` has the markers of a merge, and `base` did not.
+
+    Elsewhere than in files that have conflicted, only markers that name a commit count, since a file may well be about
+    conflicts.
+    """
     touched = git(*_DIFF, "--name-only", "-z", "--text", f"-G{_MARKER}", base, head).names
-    if not touched:
-        return []
-    found = git.attempt("--literal-pathspecs", "grep", "-lzE", _MARKER, head, "--", *touched[:500]).names
-    return [name.removeprefix(f"{head}:") for name in found]
+    return [path for path in touched if holds(git, head, path, _MARKER if path in conflicted else _OWN_MARKER)]
+
+
+def holds(git: Git, commit: str, path: str, pattern: str = _MARKER) -> bool:
+    return not git.attempt("--literal-pathspecs", "grep", "-qE", pattern, commit, "--", path).status
+
+
+def blob(git: Git, commit: str, path: str) -> str:
+    """Empty if there is no such file."""
+    return git.attempt("rev-parse", "--verify", "--quiet", f"{commit}:{path}").text

@@ -22,7 +22,7 @@ def discover(path: str) -> Found:
     if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
         raise BadInput(f"There is no folder {one_line(path, 300)}.", "NO_FOLDER")
     git = Git(folder)
-    _check_version(git)
+    check_version(git)
     places = git.attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
     if "dubious ownership" in places.error:
         mend = f"git config --global --add safe.directory {folder}"
@@ -62,7 +62,7 @@ def target_branch(git: Git, wanted: str | None) -> str:
     return plausible[0]
 
 
-def _check_version(git: Git) -> None:
+def check_version(git: Git) -> None:
     version = git("version").text.split()[2]
     if tuple(int(part) for part in version.split(".")[:2]) < OLDEST_GIT:
         raise BadInput(f"git {version} is too old. Install {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or newer.", "OLD_GIT")

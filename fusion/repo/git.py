@@ -31,6 +31,7 @@ _WRITES = {"branch", "clean", "commit-tree", "fetch", "merge", "push", "read-tre
 
 class GitError(FusionError):
     code = "GIT_FAILED"
+    status = 409
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,9 @@ class Git:
             rest, error = process.communicate(stdin)
         finally:
             watchdog.cancel()
-        if words[0] in _WRITES and words[:2] != ("worktree", "list"):
-            failed = f" (failed with {process.returncode})" if process.returncode else ""
+        if words[0] in _WRITES and words[:2] != ("worktree", "list") and not process.returncode:
             command = clipped(shlex.join(["git", *map(_without_password, words)]), 1000)
-            events.audit(Area.GIT, words[0], command + failed, folder=str(self.folder))
+            events.audit(Area.GIT, words[0], command, folder=str(self.folder))
         if cut:
             return Reply(0, start[:limit], "", cut=True)
         if process.returncode == -signal.SIGKILL:

@@ -19,8 +19,9 @@ class Behind:
 
 def push(repository: Repository, branch: str) -> Behind | None:
     git, config, tip = repository.git, repository.config, repository.tip(branch)
-    remote = config.get(f"branch.{branch}.pushremote") or config.get(f"branch.{branch}.remote", "origin")
-    ref = config.get(f"branch.{branch}.merge", f"refs/heads/{branch}")
+    named = map(config.get, (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote"))
+    remote = next((name for name in named if name not in ("", ".")), "origin")
+    ref = f"refs/heads/{branch}"  # Never the upstream's name: a branch cut from origin/main has that as its upstream.
     if not config.get(f"remote.{remote}.url"):
         raise GitError(f"The repository has no remote {remote}.")
     if (
@@ -37,5 +38,4 @@ def push(repository: Repository, branch: str) -> Behind | None:
     fetched = f"refs/fusion/remote/{branch}"
     git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, f"+{ref}:{fetched}", timeout=TIMEOUT)
     theirs = git("rev-parse", fetched).text
-    name = f"{remote}/{ref.removeprefix('refs/heads/')}"
-    return None if repository.is_ancestor(tip, theirs) else Behind(name, theirs)
+    return None if repository.is_ancestor(tip, theirs) else Behind(f"{remote}/{branch}", theirs)

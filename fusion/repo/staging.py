@@ -8,6 +8,8 @@ from collections.abc import Iterable
 
 from fusion.repo.worktree import Worktree
 
+LARGE_FOLDER = 200
+
 
 def changed(worktree: Worktree) -> list[bytes]:
     """Files that differ from the index. Copied private files never count, whatever .gitignore has come to say."""
@@ -26,6 +28,14 @@ def unstage_ignored(worktree: Worktree, base: str) -> None:
     """Forget files that were added since `base` and have come to be ignored."""
     added = worktree.git("diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", base).fields
     _update_index(worktree, set(added) & set(worktree.listed("--cached", "--ignored")), "--force-remove")
+
+
+def exclude_new_files(worktree: Worktree) -> None:
+    """One by one, so that work can still be added beside them. Only a large folder is excluded as a whole."""
+    files = worktree.listed("--others")
+    for entry in worktree.listed("--others", "--directory", "--no-empty-directory"):
+        inside = [path for path in files if path.startswith(entry)] if entry.endswith(b"/") else [entry]
+        worktree.exclude(inside if len(inside) <= LARGE_FOLDER else [entry])
 
 
 def nested_repositories(worktree: Worktree) -> list[str]:

@@ -7,9 +7,7 @@ remember about it is noted in git's own folder for the worktree, which no agent 
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from enum import StrEnum
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -19,13 +17,6 @@ from fusion.store import events
 from fusion.store.events import Area
 
 _NEVER_COMMITTED = b"__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\nnode_modules/\n"
-
-
-class Leftovers(StrEnum):
-    """What becomes of the new files that a command leaves."""
-
-    IGNORE = "ignore"
-    DELETE = "delete"
 
 
 class Worktree:
@@ -98,29 +89,12 @@ class Worktree:
         self.__dict__.pop("git", None)
 
     def recover(self) -> None:
-        """Mend the link, end any loan, and drop the lock of a git that was killed here. One job at a time uses it."""
+        """Mend the link, and drop the lock of a git that was killed here. One job at a time uses it."""
         admin, link = self.note("").parent, self.path / ".git"
         (admin / "index.lock").unlink(missing_ok=True)
         if link.is_symlink() or not link.is_file() or _target(link) != admin:
             delete(link)
             link.write_bytes(b"gitdir: " + os.fsencode(admin) + b"\n")
-        if loan := self.noted("lent"):
-            if loan.decode() == Leftovers.IGNORE:
-                self.exclude(self.untracked())
-            self.reset("HEAD")
-            self.note("lent").unlink()
-
-    @contextmanager
-    def lent(self, leftovers: Leftovers) -> Iterator[None]:
-        """For a command whose changes are not the task's work. All work must be committed first.
-
-        The loan is noted on disk, so that `recover` ends it even if the server is killed meanwhile.
-        """
-        self.note("lent").write_text(leftovers)
-        try:
-            yield
-        finally:
-            self.recover()
 
     def exclude(self, paths: Iterable[bytes]) -> None:
         """Keep these out of every commit."""
@@ -128,20 +102,12 @@ class Worktree:
         with self.note("exclude").open("ab") as file:
             file.writelines(line + b"\n" for path in paths if (line := b"/" + _literal(path)) not in known)
 
-    def reset(self, commit: str) -> None:
-        """Match `commit`, apart from ignored files."""
-        self.restore_tracked(commit)
-        for path in self.untracked():
-            delete(self.path / os.fsdecode(path))
-
     def restore_tracked(self, commit: str = "HEAD") -> None:
         self.git("reset", "--hard", "--quiet", commit)
 
-    def untracked(self, *, ignored_too: bool = False) -> list[bytes]:
-        """A folder that holds nothing tracked is one entry, ending in a slash."""
-        if ignored_too:
-            return self.git("ls-files", "-z", "--others", "--directory").fields
-        return self.listed("--others", "--directory", "--no-empty-directory")
+    def untracked(self) -> list[bytes]:
+        """Ignored files too. A folder that holds nothing tracked is one entry, ending in a slash."""
+        return self.git("ls-files", "-z", "--others", "--directory").fields
 
     def listed(self, *kinds: str) -> list[bytes]:
         exclude = f"--exclude-from={self.note('exclude')}"

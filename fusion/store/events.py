@@ -79,6 +79,7 @@ def audit(area: Area, what: str, text: str, **data: Any) -> None:
     """A change outside the database, on behalf of whoever is acting."""
     with transaction():
         _insert(area, f"{area}:{what}", text.encode(errors="replace").decode(), _origin.get(), data)
+        announce(Change(_origin.get().project_id, _origin.get().subject, chatter=True))
 
 
 def about(subject: str, *, kind: str | None = None, after: int = 0, limit: int | None = None) -> list[Event]:

@@ -76,7 +76,7 @@ class Settings:
         False, "Landing", "Strict file scope", "A change outside the plan's scope is sent back, and not only flagged."
     )
     push_after_landing: bool = _setting(
-        False, "Landing", "Push after landing", "To the target's upstream branch, or else to origin."
+        False, "Landing", "Push after landing", "To the branch of the same name on its remote."
     )
     command_timeout: Annotated[int, Interval(ge=1, le=14_400)] = _setting(
         1800, "Landing", "Time limit, seconds", "For each run of the test or set-up command."

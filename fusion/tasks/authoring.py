@@ -5,6 +5,7 @@ import uuid
 from peewee import fn
 
 from fusion.errors import WrongState
+from fusion.harness.conversations import Conversation
 from fusion.store import events
 from fusion.store.database import transaction
 from fusion.store.projects import Project
@@ -42,7 +43,7 @@ def create(project: Project, new: NewTask, *, filed_by: Task | None = None) -> T
         text = f"Filed by the agent of {filed_by.id}." if filed_by else "Created."
         transition.enter(task, column.entry or graph.entry(Role.DONE), "task:created", text, paused=bool(filed_by))
         if column.role is Role.ARCHIVE:
-            transition.set_archived(task, True)
+            transition.archive(task)
     return task
 
 
@@ -52,13 +53,15 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
         task = find(task_id)
         given = changes.model_dump(exclude_none=True, exclude={"dependencies"})
         changed = [name for name, value in given.items() if not _same(getattr(task, name), value)]
+        if "description" in changed and task.archived and not task.outcome:
+            raise WrongState(f"{task.id} is in the archive. Restore it before you change what it is to do.")
         for name in changed:
             setattr(task, name, given[name])
         if changes.dependencies is not None and dependencies.replace(task, changes.dependencies):
             changed.append("dependencies")
         if changed:
             transition.edited(task, f"Changed the {listed(changed)}.")
-        if "description" in changed and not task.outcome and not task.archived:
+        if "description" in changed and not task.outcome:
             plans.attach(task, None)
             text = "Sent back to be planned from its new description."
             transition.enter(task, task.graph.entry(Role.INTAKE), "task:moved", text, paused=task.paused, patch=fresh())
@@ -68,7 +71,7 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
 def edit_plan(task_id: str, plan: plans.Plan) -> Task:
     with transaction():
         task = find(task_id)
-        if task.outcome or task.archived:
+        if task.is_put_away:
             raise WrongState(f"{task.id} is {'finished' if task.outcome else 'archived'}, so its plan cannot change.")
         if task.role is Role.INTAKE and not (task.ask or task.paused):
             raise WrongState(f"{task.id} is being planned. Pause it first, or send the planner a message.")
@@ -99,16 +102,21 @@ def comments_after(task_id: str, event_id: int) -> list[tuple[int, str]]:
     return [(event.id, event.text) for event in events.about(task_id, kind=COMMENT, after=event_id)]
 
 
+def last_comment(task: Task) -> int:
+    return max((number for number, _ in comments_after(task.id, 0)), default=0)
+
+
+def has_unread_comment(task: Task) -> bool:
+    """One that no agent has been given, and that the user has not passed over by asking for the landing."""
+    if (last := last_comment(task)) <= task.context.get("passed_over", 0):
+        return False
+    return not Conversation.select().where(Conversation.subject == task.id, Conversation.heard >= last).exists()
+
+
 def fresh() -> dict[str, str]:
     """A context patch after which agents start new conversations and earlier feedback no longer counts."""
-    return {
-        "round": uuid.uuid4().hex[:8],
-        "feedback": "",
-        "summary": "",
-        "subject": "",
-        "conflicts": "",
-        "failed_tree": "",
-    }
+    void = ("feedback", "summary", "subject", "conflicts", "failed_tree", "asked_to_land")
+    return {"round": uuid.uuid4().hex[:8], **dict.fromkeys(void, "")}
 
 
 def _same(old: str, new: str) -> bool:

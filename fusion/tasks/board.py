@@ -20,7 +20,7 @@ PAGE = 20
 _CARD_FIELDS = (
     *(Task.id, Task.title, Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
-    *(Task.scope, Task.flags),
+    *(Task.deleted, Task.scope, Task.flags),
     fn.SUBSTR(Task.description, 1, 400).alias("description"),
 )
 
@@ -95,6 +95,11 @@ def piles(project: Project, query: str = "", pages: Mapping[str, int] = {}, *, a
             shown.append((column, tasks, total, page))
     every = {card.id: card for card in cards(project, [task for _, tasks, _, _ in shown for task in tasks])}
     return [Pile(column, [every[task.id] for task in tasks], total, page) for column, tasks, total, page in shown]
+
+
+def recently_deleted(project: Project) -> list[Card]:
+    deleted = Task.select(*_CARD_FIELDS).where(Task.project == project, Task.deleted == True)
+    return cards(project, list(deleted.order_by(Task.updated_at.desc()).limit(PAGE)))
 
 
 def cards(project: Project, tasks: list[Task]) -> list[Card]:

@@ -102,4 +102,4 @@ def _look_again(asks: Iterable[Ask], project: Project | None) -> None:
     jobs.hasten(transition.NODE_JOB)  # Any that was postponed for a provider or a budget may no longer have to wait.
     waiting = Task.select().where(Task.ask.in_(list(asks)), ~Task.deleted, ~Task.archived, ~Task.committing)
     for task in list(waiting.where(Task.project == project) if project else waiting):
-        transition.release(task, "A setting that it waited for has changed.")
+        transition.release(task, "")

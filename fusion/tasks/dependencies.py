@@ -9,18 +9,19 @@ from fusion.engine.jobs import Job
 from fusion.errors import BadInput, NotFound
 from fusion.tasks.models import Dependency, Task, find
 
-_LIGHT = (Task.id, Task.number, Task.outcome, Task.ask, Task.paused, Task.archived)
+_LIGHT = (Task.id, Task.number, Task.outcome, Task.commit, Task.ask, Task.paused, Task.archived)
 
 
 def replace(task: Task, wanted: Sequence[str]) -> bool:
     """Returns whether that was a change."""
+    before = {row.needs_id for row in Dependency.select().where(Dependency.task == task)}
     try:
-        needs = list(dict.fromkeys(find(each).id for each in wanted))
+        needs = list(dict.fromkeys(find(each, deleted_too=each in before).id for each in wanted))
     except NotFound as error:
         raise BadInput(f"{error} A dependency must be an existing task.", "UNKNOWN_DEPENDENCY") from None
     if loop := _path(needs, task.id):
         raise BadInput(f"That would make a cycle: {' → '.join([task.id, *loop])}.", "DEPENDENCY_CYCLE")
-    before = {row.needs_id for row in Dependency.delete().where(Dependency.task == task).returning(Dependency.needs)}
+    Dependency.delete().where(Dependency.task == task).execute()
     if needs:
         Dependency.insert_many([{"task": task.id, "needs": each} for each in needs]).execute()
     return before != set(needs)

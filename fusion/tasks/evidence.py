@@ -56,6 +56,7 @@ CHECKPOINT = "task:checkpoint"
 @dataclass(frozen=True)
 class Checkpoint:
     commit: str
+    base: str | None
     at: float
     label: str
 
@@ -64,7 +65,9 @@ def checkpoints(task: Task) -> list[Checkpoint]:
     """Newest first. Those that a rewind or a rethink has left behind are still here."""
     firsts: dict[str, Checkpoint] = {}
     for event in events.about(task.id, kind=CHECKPOINT):
-        firsts.setdefault(event.data["commit"], Checkpoint(event.data["commit"], event.at, event.text))
+        firsts.setdefault(
+            event.data["commit"], Checkpoint(event.data["commit"], event.data["base"], event.at, event.text)
+        )
     return list(reversed(firsts.values()))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import cast
 
-from peewee import ModelSelect
+from peewee import ModelSelect, fn
 
 from fusion.engine.jobs import Job
 from fusion.harness import availability
@@ -61,6 +61,8 @@ class Gate:
 
     @property
     def pause(self) -> str | None:
+        if self.project.removed:
+            return f"Its project has been removed. Add {self.project.path} again."
         if self.settings.global_pause:
             return "Everything is paused."
         return "The engine is paused." if self.settings.engine_paused else None
@@ -116,7 +118,9 @@ class Gate:
 
     @cached_property
     def _turn_holders(self) -> list[Task]:
-        return list(Task.select(Task.id, Task.scope).where(Task.project == self.project, Task.has_turn == True))
+        """One that has since been given a dependency does not count, or it could wait for a task that waits for it."""
+        holders = Task.select(Task.id, Task.scope).where(Task.project == self.project, Task.has_turn == True)
+        return list(holders.where(~fn.EXISTS(Job.select().where(Job.subject == Task.id, Job.blocked))))
 
     def _turn_obstacle(self, task: Task) -> str | None:
         """A task that has the turn is never made to wait for one, so no two can wait for each other."""

@@ -122,6 +122,10 @@ class Task(Row):
         return next(node.id for node in self.graph.nodes if node.kind != END and KINDS[node.kind].lane is Lane.LANDING)
 
     @property
+    def is_put_away(self) -> bool:
+        return bool(self.outcome or self.archived or self.deleted)
+
+    @property
     def headline(self) -> str:
         return self.title or one_line(self.description)
 
@@ -139,7 +143,7 @@ class Dependency(Row):
 def find(task_id: str, *, deleted_too: bool = False) -> Task:
     task = Task.get_or_none(Task.id == task_id.strip().upper())
     if task and task.deleted and not deleted_too:
-        raise NotFound(f"{task.id} has been deleted. `fusion task restore {task.id}` brings it back.", "TASK_NOT_FOUND")
+        raise NotFound(f"{task.id} has been deleted. Restore it to get it back.", "TASK_NOT_FOUND")
     if not task:
         raise NotFound(f"There is no task {one_line(task_id, 40)}.", "TASK_NOT_FOUND")
     return task

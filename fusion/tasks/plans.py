@@ -1,7 +1,9 @@
 """A task's plan, and the PROMPT.md that it makes together with the user's words."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from textwrap import indent
+from typing import Any
 
 from fusion.tasks.models import Task
 from fusion.text import one_line
@@ -35,8 +37,10 @@ class Plan:
 
 
 def of(task: Task) -> Plan | None:
-    if not (stored := task.plan):
-        return None
+    return from_data(task.plan) if task.plan else None
+
+
+def from_data(stored: Mapping[str, Any]) -> Plan:
     steps = tuple(Step(**step) for step in stored["steps"])
     return Plan(stored["summary"], steps, tuple(stored["file_scope"]), tuple(stored["acceptance_criteria"]))
 

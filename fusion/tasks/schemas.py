@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, ConfigDict, Field
 
 from fusion.inputs import Input, Words
+from fusion.tasks import plans
 from fusion.tasks.models import Priority
-from fusion.tasks.plans import Plan, Step
 from fusion.text import printable
 from fusion.workflow import library
 
@@ -33,6 +33,7 @@ class TaskChanges(Input):
 
 class Move(Input):
     column: str
+    paused: bool | None = None
 
 
 class Rewind(Input):
@@ -58,9 +59,8 @@ class PlanText(Input):
     file_scope: Lines = Field(default_factory=list)
     acceptance_criteria: Lines = Field(default_factory=list)
 
-    def as_plan(self) -> Plan:
-        steps = tuple(Step(step.title, step.details) for step in self.steps)
-        return Plan(self.summary, steps, tuple(self.file_scope), tuple(self.acceptance_criteria))
+    def as_plan(self) -> plans.Plan:
+        return plans.from_data(self.model_dump())
 
 
 def _fits_a_header(key: str) -> str:

@@ -11,7 +11,7 @@ from fusion.tasks import dependencies
 from fusion.tasks.gate import Gate
 from fusion.tasks.models import Task
 from fusion.workflow.graph import Role
-from fusion.workflow.kinds import KINDS
+from fusion.workflow.kinds import KINDS, Lane
 from fusion.workflow.outcomes import Ask
 
 
@@ -32,6 +32,7 @@ class Action(StrEnum):
     RETRY = "retry"
     UNPAUSE = "unpause"
     UNARCHIVE = "unarchive"
+    RESTORE = "restore"
     CLOSE = "close"
 
 
@@ -69,10 +70,12 @@ def _standing(task: Task, needs: list[Task], gate: Gate, engine_up: bool) -> Sta
     def stands(status: Status, reason: str = "", *actions: Action, activity: str = "") -> Standing:
         return Standing(status, reason, activity, actions, tuple(each.id for each in needs))
 
+    way_back = [Action.RESTORE] if task.deleted else [Action.UNARCHIVE] if task.archived else []
     if task.outcome:
-        return stands(Status.DONE, "", *([Action.UNARCHIVE] if task.archived else []))
-    if task.archived:
-        return stands(Status.PAUSED, "Archived before it was finished. Its work is kept.", Action.UNARCHIVE)
+        return stands(Status.DONE, "", *way_back)
+    if way_back:
+        how = "Deleted" if task.deleted else "Archived"
+        return stands(Status.PAUSED, f"{how} before it was finished. Its work is kept.", *way_back)
     if task.paused:
         filed = task.filed_by and task.visit == 1
         reason = f"Filed by the agent of {task.filed_by}. It starts when you say so." if filed else "Paused by you."
@@ -89,5 +92,5 @@ def _offers(task: Task) -> tuple[Action, ...]:
     if task.ask != Ask.DECISION:
         return _OFFERS.get(Ask(task.ask or ""), (Action.RETRY,))
     # A review that ran out of rounds can be overruled. Otherwise the choice is to try again or to let it go.
-    overrule = _OVERRULE.get(task.role) if task.retry_at else None
+    overrule = _OVERRULE.get(task.role) if task.retry_at and KINDS[task.node.kind].lane is not Lane.LANDING else None
     return (Action.RETRY, overrule, Action.CLOSE) if overrule else (Action.RETRY, Action.CLOSE)

@@ -13,8 +13,8 @@ from fusion.workflow.graph import Role
 from fusion.workflow.outcomes import Ask
 
 
-def move(task_id: str, column_id: str) -> Task:
-    """Moving back to a column where tasks wait pauses the card, or it would start again at once."""
+def move(task_id: str, column_id: str, paused: bool | None = None) -> Task:
+    """Unless told, it pauses a card that is reopened or moved back to where tasks wait, or it would start at once."""
     with transaction():
         task = find(task_id)
         graph = task.graph
@@ -24,13 +24,14 @@ def move(task_id: str, column_id: str) -> Task:
         if not column.entry:
             return archive(task.id)
         if task.archived and column.id == task.node.column:
-            return unarchive(task.id)
+            return undoing.restore(task.id)
         if task.outcome == Ending.LANDED:
             raise WrongState(f"{task.id} has landed. Describe any further change as a new task.", "ALREADY_LANDED")
         if column.role is Role.REVIEW and not task.head:
             raise WrongState(f"{task.id} has no work to review yet.", "NO_WORK")
         backwards = graph.columns.index(column) < graph.columns.index(graph.column_of(task.cursor))
-        paused = backwards and column.role in (Role.INTAKE, Role.READY)
+        if paused is None:
+            paused = bool(task.outcome) or (backwards and column.role in (Role.INTAKE, Role.READY))
         text = "Marked done, with no commit." if column.role is Role.DONE else f"Moved to {column.name}."
         patch = authoring.fresh() if Role.INTAKE in (column.role, task.role) else {}
         transition.enter(task, column.entry, "task:moved", text, paused=paused, patch=patch)
@@ -92,7 +93,8 @@ def merge(task_id: str) -> Task:
             return task
         if task.role is not Role.REVIEW or not (task.ask or task.paused):
             raise WrongState(f"{task.id} is not waiting in review, so it cannot be landed yet.", "NOT_IN_REVIEW")
-        transition.enter(task, landing, "task:approved", "You asked for it to land.", patch={"land_untested": True})
+        asked = {"asked_to_land": True, "passed_over": authoring.last_comment(task)}
+        transition.enter(task, landing, "task:approved", "You asked for it to land.", patch=asked)
     return task
 
 
@@ -107,11 +109,15 @@ def allow(task_id: str) -> Task:
 
 
 def archive(task_id: str) -> Task:
-    return _set_archived(task_id, True)
+    with transaction():
+        task = find(task_id)
+        if not task.archived:
+            transition.archive(task)
+    return task
 
 
 def unarchive(task_id: str) -> Task:
-    return _set_archived(task_id, False)
+    return undoing.restore(find(task_id).id)
 
 
 def delete(task_id: str) -> Task:
@@ -125,7 +131,19 @@ def delete(task_id: str) -> Task:
 
 PLAIN_VERBS: dict[str, Callable[[str], Task]] = {
     verb.__name__.replace("_", "-"): verb
-    for verb in (pause, unpause, approve_plan, merge, allow, close, archive, unarchive, undoing.restore, undoing.revert)
+    for verb in (
+        pause,
+        unpause,
+        approve_plan,
+        merge,
+        allow,
+        close,
+        archive,
+        unarchive,
+        delete,
+        undoing.restore,
+        undoing.revert,
+    )
 }
 """Those that need nothing but the task, by the name that every door gives them."""
 
@@ -134,14 +152,6 @@ PLAIN_VERBS: dict[str, Callable[[str], Task]] = {
 def _unfinished(task_id: str) -> Iterator[Task]:
     with transaction():
         task = find(task_id)
-        if task.outcome or task.archived:
+        if task.is_put_away:
             raise WrongState(f"{task.id} is {'archived' if task.archived else 'finished'}.", "TASK_FINISHED")
         yield task
-
-
-def _set_archived(task_id: str, archived: bool) -> Task:
-    with transaction():
-        task = find(task_id)
-        if task.archived != archived:
-            transition.set_archived(task, archived)
-    return task

@@ -44,8 +44,6 @@ def advance(task: Task, outcome: Outcome) -> None:
     was = task.node
     task.context = {**task.context, **outcome.patch}
     task.committing, task.commit = False, outcome.landed or task.commit
-    if outcome.landed and settings.of(task.project).push_after_landing:
-        ask_for_push(task.project_id)
     match walker.route(task.graph, task.cursor, outcome, task.spent):
         case walker.Go(target, spent):
             task.spent = spent
@@ -79,6 +77,17 @@ def begin_commit(task: Task, candidate: str) -> None:
 
 def call_off_commit(task: Task) -> None:
     _set_committing(task, False)
+
+
+def landed_meanwhile(task: Task, commit: str, text: str) -> None:
+    """The board was restored from before its landing."""
+    task.commit, task.committing = commit, False
+    enter(task, task.graph.entry(Role.DONE), "task:moved", text)
+
+
+def checked_against(task: Task, tip: str) -> None:
+    task.seen_tip = tip
+    task.save()
 
 
 def is_due(task: Task) -> bool:
@@ -117,19 +126,19 @@ def set_paused(task: Task, paused: bool) -> None:
     _commit(task, *(("task:paused", "Paused.") if paused else ("task:resumed", "Resumed.")))
 
 
-def set_archived(task: Task, archived: bool) -> None:
-    """Unfinished work comes back paused, so that it does not start spending by surprise."""
-    task.archived, task.paused = archived, not task.outcome
-    _commit(task, *(("task:archived", "Archived.") if archived else ("task:unarchived", "Taken out of the archive.")))
+def archive(task: Task) -> None:
+    task.archived = True
+    _commit(task, "task:archived", "Archived.")
 
 
 def restore(task: Task) -> None:
+    """Unfinished work comes back paused, so that it does not start spending by surprise."""
     task.deleted, task.archived, task.paused = False, False, not task.outcome
     _commit(task, "task:restored", "Restored.")
 
 
 def delete(task: Task) -> None:
-    task.deleted, task.paused = True, not task.outcome
+    task.deleted = True
     _commit(task, "task:deleted", "Deleted.")
 
 
@@ -156,6 +165,8 @@ def _point(task: Task, node: str) -> None:
         task.outcome = outcome
         task.save()
         dependencies.block_jobs(task, of_dependents=True)
+        if outcome and (task.commit or task.merges) and settings.of(task.project).push_after_landing:
+            ask_for_push(task.project_id)
     task.paused &= not task.outcome
 
 
@@ -164,11 +175,10 @@ def _commit(
 ) -> None:
     if task.committing:
         raise WrongState(f"{task.id} is landing at this moment. Try again in a second.", "LANDING")
-    put_away = bool(task.outcome or task.archived or task.deleted)
+    put_away = task.is_put_away
     runs = not put_away and not task.paused and (task.ask is None or at is not None)
     task.has_turn &= runs and task.ask is None and task.role is not Role.INTAKE
-    is_held = task.role is Role.REVIEW and (task.ask or task.paused)
-    task.watched = bool(task.head and not put_away and (is_held or task.ask == Ask.TARGET))
+    task.watched = bool(task.head and not put_away and (task.ask or (task.paused and task.role is Role.REVIEW)))
     _store(task, active=active)
     had_job = jobs.cancel(task.id)
     if runs:

@@ -2,7 +2,7 @@
 
 from fusion.errors import BadInput, WrongState
 from fusion.repo.repository import Repository
-from fusion.store import events
+from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.projects import Project
 from fusion.tasks import authoring, evidence, transition
@@ -23,7 +23,7 @@ def rewind(task_id: str, commit: str) -> Task:
         ]
         if len(found) != 1:
             raise BadInput(f"{one_line(commit, 70)} does not name one checkpoint of {task.id}.", "UNKNOWN_CHECKPOINT")
-        task.head, task.start_anew, task.step, task.flags = found[0].commit, True, 0, []
+        task.head, task.base, task.start_anew, task.step, task.flags = found[0].commit, found[0].base, True, 0, []
         text = f"Rewound to {found[0].commit[:7]}: {found[0].label}"
         transition.enter(task, task.graph.entry(Role.WORK), "task:rewound", text, paused=True, patch=authoring.fresh())
     return task
@@ -35,17 +35,36 @@ def revert(task_id: str) -> Task:
     if not landed.commit:
         raise WrongState(f"{landed.id} has not landed, so there is nothing to revert.", "NOT_LANDED")
     repository = Repository(landed.project)
+    if not repository.contains(branch := settings.of(landed.project).target_branch, landed.commit):
+        raise WrongState(
+            f"{branch} no longer has the commit of {landed.id}, so there is nothing to undo.", "NOT_LANDED"
+        )
     undone = repository.commit(repository.trees(f"{landed.commit}^")[0], [landed.commit], f"Revert {landed.id}")
     repository.keep(landed.id.lower(), undone)
     with transaction():
-        earlier = Task.select().where(Task.reverts == landed.id, ~Task.deleted)
-        if other := next((each for each in earlier if each.commit or not (each.outcome or each.archived)), None):
+        if other := reverted_by(landed):
             raise WrongState(f"{other.id} already reverts {landed.id}.", "ALREADY_REVERTED")
         words = f"Undo {landed.id} (commit {landed.commit}), and keep everything that has landed since."
-        task = _file(landed.project, f'Revert "{one_line(landed.headline, 200)}"', words, undone, reverts=landed.id)
-        _queue(task, summary=f"This reverts commit {landed.commit}.", land_untested=True)
+        task = _file(
+            landed.project,
+            f'Revert "{one_line(landed.headline, 200)}"',
+            words,
+            undone,
+            reverts=landed.id,
+            base=landed.commit,
+        )
+        _queue(task, summary=f"This reverts commit {landed.commit}.", asked_to_land=True)
         events.record("task:reverting", f"{task.id} was filed to revert it.", landed.project_id, landed.id)
     return task
+
+
+def reverted_by(task: Task) -> Task | None:
+    """A revert of it that is on its way, or that has landed and has not been reverted in turn."""
+    for each in Task.select().where(Task.reverts == task.id):
+        undone = reverted_by(each)
+        if not each.is_put_away or (each.commit and not (undone and undone.commit)):
+            return each
+    return None
 
 
 def restore(task_id: str) -> Task:

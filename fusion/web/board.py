@@ -41,11 +41,15 @@ def _page(*, archive: bool) -> Page:
     piles = board.piles(project, query, pages, archive=archive)
     chosen, queue = settings.of(project), board.merge_queue(project)
     regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, readiness.model_problem(chosen))}
-    regions["target"] = part(_PARTS, "target", chosen)
+    regions |= {"target": part(_PARTS, "target", chosen), "pause": part(_PARTS, "pause_all", project, chosen)}
     for pile in piles:
         cards = Markup().join(_card(card, current_app.config["CSRF_TOKEN"]) for card in pile.cards)
         regions[f"pile-{pile.column.id}"] = part(_PARTS, "pile", pile, cards, query, queue)
         regions[f"count-{pile.column.id}"] = part(_PARTS, "count", pile)
+
+    if archive:
+        deleted = Markup().join(part(_PARTS, "card", card) for card in board.recently_deleted(project))
+        regions["deleted"] = part(_PARTS, "deleted", deleted)
 
     def context() -> dict[str, Any]:
         showing = request.args.get("column") or _most_urgent(piles).column.id

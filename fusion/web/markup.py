@@ -24,7 +24,7 @@ def highlighted(lines: list[str], lexer: "Lexer | None") -> list[Markup]:
     if not lexer or not lines or max(map(len, lines)) > LONGEST_HIGHLIGHTED_LINE:
         return [escape(line) for line in lines]
     from pygments import highlight
-    from pygments.formatters import HtmlFormatter
+    from pygments.formatters.html import HtmlFormatter
 
     source = "".join(line.replace("\r", "") + "\n" for line in lines)
     html = highlight(source, lexer, HtmlFormatter(nowrap=True)).split("\n")[:-1]

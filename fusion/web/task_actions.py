@@ -14,17 +14,19 @@ routes = Blueprint("task_actions", __name__, url_prefix="/tasks/<task_id>")
 
 @routes.post(f"/<any({', '.join(map(repr, steering.PLAIN_VERBS))}):verb>")
 def act(task_id: str, verb: str) -> ResponseReturnValue:
-    was = find(task_id, deleted_too=True).column
+    was = find(task_id, deleted_too=True)
     task = steering.PLAIN_VERBS[verb](task_id)
-    if verb in ("restore", "revert"):
+    if verb == "revert":
         return replies.go(url_for("tasks.show", task_id=task.id))
+    if verb == "delete":
+        return replies.stay(f"Deleted {task.id}.", undo=Undo(url_for(".act", task_id=task.id, verb="restore")))
     return _moved(task, was) if verb in ("archive", "close") else replies.stay()
 
 
 @routes.post("/move")
 def move(task_id: str) -> ResponseReturnValue:
-    was = find(task_id).column
-    return _moved(steering.move(task_id, Move.parse(replies.form_fields()).column), was)
+    was, wanted = find(task_id), Move.parse(replies.form_fields())
+    return _moved(steering.move(task_id, wanted.column, wanted.paused), was)
 
 
 @routes.post("/retry")
@@ -69,25 +71,20 @@ def edit_plan(task_id: str) -> ResponseReturnValue:
     return replies.go(url_for("tasks.show", task_id=task.id), "Saved the plan.")
 
 
-@routes.post("/delete")
-def delete(task_id: str) -> ResponseReturnValue:
-    task = steering.delete(task_id)
-    return replies.stay(f"Deleted {task.id}.", undo=Undo(url_for(".act", task_id=task.id, verb="restore")))
-
-
 @routes.post("/rewind")
 def rewind(task_id: str) -> ResponseReturnValue:
-    was = find(task_id).head or ""
     task = undoing.rewind(task_id, Rewind.parse(replies.form_fields()).commit)
-    return replies.stay(f"{task.id} is rewound, and paused.", undo=Undo(request.path, {"commit": was}) if was else None)
+    return replies.stay(f"{task.id} is rewound, and paused. Its later checkpoints are still on the timeline.")
 
 
-def _moved(task: Task, was: str) -> ResponseReturnValue:
-    if task.column == was:
+def _moved(task: Task, was: Task) -> ResponseReturnValue:
+    if task.column == was.column:
         return replies.stay()
     how = "" if task.archived else ", with nothing landed" if task.outcome == "closed" else ", paused" * task.paused
     message = f"{task.id} is in {task.graph.column_named(task.column).name}{how}."
-    return replies.stay(message, undo=Undo(url_for(".move", task_id=task.id), {"column": was}))
+    # A card that was waiting must not come back running, since its steps start again and may end in a landing.
+    back = {"column": was.column, "paused": str(bool(was.paused or was.ask))}
+    return replies.stay(message, undo=Undo(url_for(".move", task_id=task.id), back))
 
 
 def _lines(text: str) -> list[str]:

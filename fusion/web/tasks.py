@@ -13,7 +13,7 @@ from fusion.errors import NotFound
 from fusion.harness import transcript
 from fusion.repo.git import GitError
 from fusion.store import events
-from fusion.tasks import authoring, board, changes, dependencies, evidence, plans
+from fusion.tasks import authoring, board, changes, dependencies, evidence, plans, undoing
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task, find
 from fusion.web import diffs
@@ -26,11 +26,11 @@ routes = Blueprint("tasks", __name__)
 
 @live_page(routes, "/tasks/<task_id>", "/tasks/<task_id>/<any(transcript, changes, checks, cost, timeline):tab>")
 def show(task_id: str, tab: str = "plan") -> Page:
-    task = find(task_id)
+    task = find(task_id, deleted_too=True)
     card = board.cards(task.project, [task])[0]
     regions: Regions = {
         "task-head": part("tasks/parts.html", "head", task, card),
-        "task-call": part("tasks/parts.html", "call", task, card),
+        "task-call": part("tasks/parts.html", "call", task, card, undoing.reverted_by(task)),
         "task-send": part("tasks/parts.html", "send", task, card),
         "task-facts": part(
             "tasks/parts.html", "facts", task, transcript.usage(task.id), dependencies.of([task.id])[task.id]
@@ -42,7 +42,7 @@ def show(task_id: str, tab: str = "plan") -> Page:
 
 @routes.get("/tasks/<task_id>/file")
 def file(task_id: str) -> ResponseReturnValue:
-    task, path = find(task_id), request.args.get("path", "")
+    task, path = find(task_id, deleted_too=True), request.args.get("path", "")
     if not (found := changes.of(task)) or not path:
         raise NotFound(f"{task.id} has not changed that file.")
     table = part("tasks/changes.html", "table", diffs.lines(found, path))
@@ -53,10 +53,11 @@ def file(task_id: str) -> ResponseReturnValue:
 
 @routes.get("/tasks/<task_id>/menu")
 def menu(task_id: str) -> str:
-    task = find(task_id)
+    task = find(task_id, deleted_too=True)
+    revert = undoing.reverted_by(task)
     if request.htmx:
-        return part("tasks/parts.html", "menu", task)
-    return render_template("tasks/menu.html", project=task.project, task=task)
+        return part("tasks/parts.html", "menu", task, revert)
+    return render_template("tasks/menu.html", project=task.project, task=task, revert=revert)
 
 
 @routes.get("/tasks/<task_id>/edit")

@@ -138,3 +138,21 @@ def test_a_worktree_whose_git_link_was_replaced_is_still_the_right_one(board, re
     board.do("FN-1", "comments", text="Go on")
 
     assert board.settle("FN-1")["outcome"] == "landed" and repo.git("status", "--porcelain") == ""
+
+
+def test_an_agents_file_in_a_folder_that_set_up_made_is_committed(board, repo):
+    board.set(setupCommand="mkdir -p data && touch data/cache.db")
+    task = board.settle(board.add(runs("echo x > code && echo y > data/schema.sql"), column="todo"))
+    assert task["outcome"] == "landed"
+    assert "data/schema.sql" in repo.files()
+
+
+def test_a_persons_edit_while_the_tests_run_is_saved_before_it_is_reset(board, repo):
+    board.set(testCommand="sleep 60; true", autoMerge=False)
+    board.add(writes("a"), column="todo")
+    board.run_until(board.sleepers)
+    (board.worktree("FN-1") / "a").write_text("by hand\n")
+    (board.worktree("FN-1") / "notes").write_text("by hand\n")
+    board.sleepers()[0].kill()
+    board.settle()
+    assert [repo.show(name, repo.kept("FN-1")[0]) for name in ("a", "notes")] == ["by hand"] * 2

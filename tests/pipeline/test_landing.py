@@ -2,7 +2,9 @@
 
 import pytest
 
-from fusion.repo import target
+from fusion.repo import repository, target
+from fusion.store.events import Event
+from tests.support import processes_in, until
 from tests.support.model import Script, bash, done, runs, writes
 
 
@@ -193,3 +195,77 @@ def test_git_outside_the_sandbox_runs_nothing_that_an_agent_wrote(board, repo, t
     assert board.settle(board.add(script))["outcome"] == "landed"
     assert "sub/ cannot be committed" in script.told("executor", 2) and "sub/f" in repo.files()
     assert not (tmp_path / "sprung").exists()
+
+
+def test_longer_conflict_markers_never_land(board, repo):
+    repo.commit({".gitattributes": "*.md conflict-marker-size=32\n"})
+    board.set(autoMerge=False)
+    board.settle(board.add(runs("echo ours > README.md", "true"), column="todo"))
+    repo.commit({"README.md": "theirs\n"})
+    board.set(autoMerge=True)
+    board.settle()
+    assert "<<<<<<<" not in repo.show("README.md")
+
+
+def test_a_comment_on_a_queued_landing_is_read_before_it_lands(board):
+    script = writes("a")
+    board.add(script, column="todo")
+    board.step_to("FN-1", "land")
+    board.do("FN-1", "steer", text="Stop, call it b instead")
+    assert board.settle("FN-1")["outcome"] == "landed" and "call it b" in script.told("executor")
+
+
+def test_land_anyway_is_not_offered_when_the_landing_itself_fails(board, repo):
+    board.set(autoMerge=False)
+    board.settle(board.add(runs("echo ours > README.md", "true"), column="todo"))
+    repo.commit({"README.md": "theirs\n"})
+    board.set(autoMerge=True)
+    assert "conflicts" in board.settle("FN-1")["reason"]
+    assert "Land anyway" not in board.page("/tasks/FN-1")
+
+
+def test_a_file_that_is_meant_to_hold_conflict_markers_can_land(board, repo):
+    script = runs(r"printf '<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> topic\n' > fixture.txt", "true")
+    assert board.settle(board.add(script, column="todo"))["outcome"] == "landed"
+
+
+def test_waiting_for_the_checkout_writes_nothing(board, repo):
+    repo.write({"a": "mine"})
+    assert "in the way" in board.settle(board.add(writes("a"), column="todo"))["reason"]
+    before = Event.select().count()
+    for _ in range(5):
+        board.settle(later=20)
+    assert Event.select().count() - before == 0
+
+
+def test_turning_automatic_landing_off_holds_a_card_that_has_not_landed_yet(board, repo):
+    repo.write({"a": "mine"})
+    board.settle(board.add(writes("a"), column="todo"))
+    board.set(autoMerge=False)
+    (repo.path / "a").unlink()
+    assert board.settle("FN-1", later=20)["outcome"] is None
+
+
+def test_a_binary_conflict_that_nobody_resolved_does_not_drop_the_targets_version(board, repo):
+    repo.commit({"logo": "\0old"})
+    board.set(autoMerge=False)
+    script = runs(r"printf '\0ours' > logo", "true")
+    board.settle(board.add(script, column="todo"))
+    repo.commit({"logo": "\0theirs"})
+    board.set(autoMerge=True)
+    board.settle()
+    assert repo.show("logo") == "\0theirs" and "logo" in board.task("FN-1")["reason"]
+    board.do("FN-1", "merge")
+    assert board.settle("FN-1")["outcome"] == "landed"
+
+
+def test_a_signer_that_hangs_is_ended_and_named(board, repo, tmp_path, monkeypatch):
+    (signer := tmp_path / "signer").write_text("#!/bin/sh\nsleep 60\n")
+    signer.chmod(0o755)
+    repo.git("config", "commit.gpgSign", "true")
+    repo.git("config", "gpg.program", str(signer))
+    monkeypatch.setattr(repository, "SIGNING_TIMEOUT", 1)
+    task = board.settle(board.add(writes("a")))
+
+    assert "signing did not work" in task["reason"] and "within 1 s" in task["reason"] and not repo.landed("FN-1")
+    until(lambda: not processes_in(repo.path))

@@ -4,7 +4,7 @@ import pytest
 
 from fusion.pipeline import clean_checkout
 from fusion.repo import target
-from tests.support.model import Script, bash, done, runs, writes
+from tests.support.model import Script, bash, call, done, runs, writes
 
 
 @pytest.fixture
@@ -174,3 +174,23 @@ def test_a_merge_by_hand_that_git_cannot_prove_leaves_the_choice_to_mark_it_done
     task = board.settle("FN-1", later=10)
 
     assert task["status"] == "waiting" and "close" in task["actions"]
+
+
+def test_a_red_target_that_keeps_moving_does_not_use_up_a_waiting_tasks_rounds(board, repo):
+    repo.commit({"broken": ""})
+    board.set(testCommand="! test -e broken")
+    script = writes("a")
+    board.settle(board.add(script, column="todo"))
+    for n in range(3):
+        repo.commit({f"other{n}": ""})
+        board.settle(later=10)
+    seen = board.task("FN-1")["reason"], len(script.asked("executor"))
+    repo.git("rm", "broken")
+    repo.git("commit", "-m", "Mend")
+    assert board.settle("FN-1", later=10)["outcome"] == "landed", seen
+
+
+def test_a_waiting_card_in_progress_merged_by_hand_closes(board, repo):
+    board.settle(board.add(Script([bash("touch a"), call("ask_user", question="?")]), column="todo"))
+    repo.git("merge", "fusion/fn-1")
+    assert board.settle("FN-1", later=10)["outcome"] == "closed"

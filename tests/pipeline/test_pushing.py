@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from tests.support.model import Script, bash, done, writes
@@ -70,3 +72,29 @@ def test_a_remote_that_refuses_is_tried_a_few_times_and_then_waits_for_a_person(
     assert board.call("POST", "/api/projects/1/push")[0] == 202
     board.settle()
     assert (remote_tip(repo), problem(board)) == (commit, "")
+
+
+def test_a_branch_cut_from_origin_main_is_not_pushed_onto_main(board, repo, tmp_path):
+    subprocess.run(["git", "clone", "-q", "--bare", repo.path, tmp_path / "remote.git"], check=True)
+    repo.git("remote", "add", "origin", str(tmp_path / "remote.git"))
+    repo.git("fetch", "origin")
+    repo.git("checkout", "-b", "experiment", "origin/main")
+    before = repo.git("ls-remote", "origin", "main")
+    board.set(targetBranch="experiment", pushAfterLanding=True)
+    board.settle(board.add(writes("a"), column="todo"))
+    assert repo.git("ls-remote", "origin", "main") == before
+
+
+def test_the_board_stops_saying_that_a_closed_task_is_merging_the_remote(board, repo, tmp_path):
+    remote = tmp_path / "remote.git"
+    repo.commit({"theirs": ""})
+    subprocess.run(["git", "clone", "-q", "--bare", repo.path, remote], check=True)
+    repo.git("reset", "--hard", "HEAD~1")
+    repo.git("remote", "add", "origin", str(remote))
+    board.set(pushAfterLanding=True)
+    board.add(writes("a"), column="todo")
+    while board.call("GET", "/api/tasks/FN-2")[0] != 200:
+        assert board.step()
+    repo.git("pull", "--no-rebase", "--no-edit", "origin", "main")
+    assert board.settle("FN-2", later=100)["status"] == "done"
+    assert "FN-2 is merging them" not in board.page("/")

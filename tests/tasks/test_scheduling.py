@@ -113,3 +113,29 @@ def test_with_too_little_disk_no_task_starts_building_and_the_card_says_so(board
     assert "MB free" in board.settle(board.add(writes("a")))["reason"] and not board.worktree("FN-1").exists()
     board.set(minFreeDiskMb=None)
     assert board.settle("FN-1")["outcome"] == "landed"
+
+
+def test_a_dependency_on_a_task_that_waits_for_the_turn_is_no_deadlock(board):
+    board.add(runs("echo 1 >> a", scope=["a"]))
+    board.step_to("FN-1", "execute")
+    board.add(runs("echo 2 >> a", scope=["a"]))
+    board.ok("PATCH", "/tasks/FN-1", {"dependencies": ["FN-2"]})
+    board.settle()
+    assert [board.task(each)["reason"] for each in ("FN-1", "FN-2")] == ["", ""]
+
+
+def test_a_dependency_added_later_is_in_the_worktree_when_the_task_goes_on(board):
+    script = Script([bash("ls"), bash("touch b"), done()])
+    board.add(script, column="todo")
+    board.step_to("FN-1", "execute")
+    board.add(writes("needed"), column="todo")
+    board.ok("PATCH", "/tasks/FN-1", {"dependencies": ["FN-2"]})
+    board.settle()
+    assert "needed" in script.told("executor", 1)
+
+
+def test_a_task_of_a_removed_project_is_not_about_to_start(board):
+    board.add(writes("a"))
+    board.ok("DELETE", "/projects/1")
+    board.do("FN-1", "unpause")
+    assert "project has been removed" in board.settle("FN-1")["reason"]

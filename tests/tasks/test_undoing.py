@@ -57,7 +57,7 @@ def test_a_deleted_task_comes_back_with_its_uncommitted_and_untracked_work(board
     (board.worktree("FN-1") / "untracked").touch()
     board.ok("DELETE", "/tasks/FN-1")
     board.settle()
-    assert not board.worktree("FN-1").exists() and "restore FN-1" in board.call("GET", "/api/tasks/FN-1")[1]["error"]
+    assert not board.worktree("FN-1").exists() and "Restore it" in board.call("GET", "/api/tasks/FN-1")[1]["error"]
 
     assert board.do("FN-1", "restore")["status"] == "paused"
     board.do("FN-1", "unpause")
@@ -78,3 +78,12 @@ def test_done_cards_are_archived_after_48_hours_or_as_the_setting_says(board):
     board.set(archiveAfterHours=None)
     assert after(49) == "archived"
     assert board.do("FN-1", "unarchive")["column"] == board.settle("FN-1")["column"] == "done"
+
+
+def test_a_task_can_be_reverted_again_once_its_revert_was_reverted(board):
+    board.settle(board.add(writes("a"), column="todo"))
+    board.settle(board.do("FN-1", "revert")["id"])
+    board.settle(board.do("FN-2", "revert")["id"])
+
+    assert board.settle(board.do("FN-1", "revert")["id"])["outcome"] == "landed"
+    assert "Reverted by" in board.page("/tasks/FN-1")

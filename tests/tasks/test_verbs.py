@@ -28,7 +28,8 @@ def test_marking_a_card_done_lands_nothing_and_can_be_undone(board, repo):
     assert board.do("FN-1", "move", column="Done")["outcome"] == "closed"
     board.settle()
     assert repo.landed("FN-1") == []
-    board.do("FN-1", "move", column="in-review")
+    assert board.do("FN-1", "move", column="in-review")["status"] == "paused"
+    board.do("FN-1", "unpause")
     board.settle()
     board.do("FN-1", "merge")
     assert board.settle("FN-1")["outcome"] == "landed"
@@ -85,3 +86,17 @@ def test_a_task_follows_its_dependencies_as_they_are_reopened_or_edited_away(boa
 
     board.ok("PATCH", "/tasks/FN-2", {"dependencies": []})
     assert board.settle("FN-2")["outcome"] == "landed"
+
+
+def test_a_card_whose_finished_dependency_was_deleted_can_still_be_edited(board):
+    board.add(column="done")
+    board.add(dependencies=["FN-1"])
+    board.ok("DELETE", "/tasks/FN-1")
+    needs = board.task("FN-2")["dependencies"]  # The edit form sends these back.
+    assert board.ok("PATCH", "/tasks/FN-2", {"title": "New", "dependencies": needs})["title"] == "New"
+
+
+def test_an_archived_task_cannot_be_given_a_new_description_behind_its_review(board):
+    board.do(board.add(), "archive")
+
+    assert board.call("PATCH", "/api/tasks/FN-1", {"description": "Something else"})[0] == 409

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fusion.demo.chat_server import Answer
+from fusion.store.database import db, transaction
 from fusion.web import markup
 from tests.support import TOKEN
 from tests.support.model import Script, call, done, plan, review, runs
@@ -89,3 +90,42 @@ def test_saving_settings_stores_only_what_changed(board):
     assert [sources[key] for key in ("maxTurns", "maxConcurrent", "autoMerge")] == ["project", "default", "default"]
     post(board, "/settings", maxTurns="9", reset="maxTurns")
     assert board.ok("GET", "/settings")["maxTurns"] == 200
+
+
+def test_odd_input_and_a_repository_changed_behind_the_board_never_give_a_500(board, repo):
+    board.set(autoMerge=False)
+    board.settle(board.add(runs(r"touch a $(printf 'caf\351')"), column="todo"))
+    pages = ["/", "/archive", "/setup", "/settings", "/projects", "/api/tasks/FN-1/diff"]
+    pages += [f"/tasks/FN-1{tab}" for tab in (*TABS, "/file?path=a", "/file?path=%00", "/changes?from=999")]
+    pages += [f"/?{query}" for query in ("projectId=" + "9" * 25, "projectId=²", "projectId=%00", "column=x", "q=%22")]
+    forms = [("/projects", {"path": path}) for path in ("~nobody9/x", "a\0b", "/" + "x" * 300)]
+    forms += [("/setup/model/test", {"provider": "ollama", "name": "m", "url": url}) for url in ("http://[", "a:1")]
+    forms += [("/setup/commands", {"targetBranch": "a\0"}), ("/tasks/FN-1/plan", {}), ("/tasks/FN-1/rewind", {})]
+
+    assert [form for form in forms if post(board, form[0], **form[1]).status_code >= 500] == []
+    for change in (dict, lambda: repo.git("branch", "-m", "trunk"), lambda: repo.path.rename(f"{repo.path}-moved")):
+        change()
+        assert [path for path in pages if board.call("GET", path)[0] >= 500] == []
+
+
+def test_a_deleted_task_can_be_found_and_restored_from_its_page(board):
+    board.ok("DELETE", f"/tasks/{board.add(text='Lost')}")
+
+    assert "Lost" in board.page("/archive") and "/tasks/FN-1/restore" in board.page("/tasks/FN-1")
+    post(board, "/tasks/FN-1/restore")
+    assert "Lost" in board.page("/")
+
+
+def test_200_000_log_rows_and_a_diff_of_5000_files_with_a_20_mb_one_come_a_page_at_a_time(board):
+    work = "mkdir m; cd m; for n in $(seq 5000); do echo $((n % 9)) > $n; done; seq 3000000 > ../huge"
+    board.settle(board.add(runs(work), column="todo"))
+    with transaction():
+        many = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200000)"
+        rows = "SELECT 0, 'FN-1', 'executor', 'text', '', 'Row ' || i FROM n"
+        db.execute_sql(f"{many} INSERT INTO entry (at, subject, role, kind, title, text) {rows}")
+    transcript, changes = board.page("/tasks/FN-1/transcript"), board.page("/tasks/FN-1/changes")
+
+    assert transcript.count('class="entry ') == 100 and "Row 200000" in transcript and "Earlier" in transcript
+    assert changes.count('class="file"') == 100 and "5,001 files" in changes and "More files" in changes
+    assert "too large" in board.page("/tasks/FN-1/file?path=huge")
+    assert board.call("GET", "/api/tasks/FN-1/diff")[1]["code"] == "DIFF_TOO_LARGE"

@@ -16,7 +16,7 @@ def execute(visit: Visit) -> Outcome:
     if not work.changed:
         reason = f"The agent finished without changing any file. It said: {work.summary}"
         raise Hold(Ask.DECISION, reason, patch={"feedback": visit.do.feedback("no_change")})
-    patch = {"feedback": "", "summary": work.summary, "land_untested": False}
+    patch = {"feedback": "", "summary": work.summary, "asked_to_land": False, "disowned": False}
     patch |= {"subject": work.subject} if work.subject else {}
     return Outcome(True, "The executor finished.", patch=patch)
 
@@ -41,8 +41,8 @@ def test(visit: Visit) -> Outcome:
     if tested.passed:
         return Outcome(True, "The tests passed in its worktree.")
     # On a red target the executor still gets one look, since mending the tests may be the very task.
-    if tested.red_target and visit.context.get("failed_tree") == tested.tree:
-        raise red_target(visit)
+    if tested.red_target and (visit.context.get("disowned") or visit.context.get("failed_tree") == tested.tree):
+        raise red_target(visit, disowned=True)
     note = f"{'Set-up' if tested.was_setup else 'The tests'} failed ({tested.ending})"
     note += f", as on {visit.settings.target_branch} by itself." if tested.red_target else "."
     patch = {"feedback": visit.do.feedback("tests_failed", check=tested, merged=False), "failed_tree": tested.tree}
@@ -56,7 +56,7 @@ def rejected(visit: Visit, check: Tested) -> Outcome:
     return Outcome(False, f"`{check.command}` rejected it ({check.ending}).", patch=patch, judged=judged)
 
 
-def red_target(visit: Visit) -> Hold:
+def red_target(visit: Visit, **patch: bool) -> Hold:
     branch, tip = visit.settings.target_branch, visit.do.target_tip()
     reason = f"{branch} fails its tests by itself, at {tip[:7]}, so this task is not to blame."
-    return Hold(Ask.TARGET, f"{reason} It goes on when {branch} changes.", patch={"red_target": tip})
+    return Hold(Ask.TARGET, f"{reason} It goes on when {branch} changes.", patch={"red_target": tip, **patch})

@@ -1,5 +1,5 @@
 from fusion.pipeline.nodes.building import red_target, rejected
-from fusion.pipeline.visit import Conflicted, Landed, Missed, Rejected, Tested, Visit
+from fusion.pipeline.visit import Conflicted, Landed, Missed, Rejected, Tested, Visit, why_not_automatic
 from fusion.text import listed
 from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Ask, Hold, Outcome
@@ -7,10 +7,8 @@ from fusion.workflow.outcomes import Ask, Hold, Outcome
 
 @node_kind("merge-gate", Lane.SLOT)
 def merge_gate(visit: Visit) -> Outcome:
-    if not visit.settings.test_command:
-        raise Hold(Ask.MERGE, "Reviewed, but untested: there is no test command. Landing it is your decision.")
-    if not visit.settings.auto_merge:
-        raise Hold(Ask.MERGE, "Reviewed and ready. Automatic landing is off, so it waits for you.")
+    if reason := why_not_automatic(visit.settings):
+        raise Hold(Ask.MERGE, reason)
     return Outcome(True)
 
 
@@ -31,6 +29,9 @@ def land(visit: Visit) -> Outcome:
             return Outcome(False, f"{target} moved while the tests ran.", value=Missed.TARGET_MOVED)
         case Rejected(check):
             return rejected(visit, check)
+        case Missed.NEW_MESSAGE:
+            note = "Your message came after the review, so it goes back to the executor."
+            return Outcome(False, note, value=Missed.NEW_MESSAGE)
         case Missed.TARGET_IS_RED:
             raise red_target(visit)
         case Missed.ALREADY_THERE:

@@ -202,7 +202,13 @@ def up(migrator: object, db: Database) -> None:
         class Meta:
             database = db
             table_name = "event"
-            indexes = ((("subject", "id"), False),)
+            indexes = (
+                (("subject", "id"), False),
+                (("subject", "area", "id"), False),
+                (("actor",), False),
+                (("phase",), False),
+                (("area", "id", "actor", "phase", "project_id"), False),
+            )
 
     db.create_tables([Event])
 
