@@ -1,0 +1,55 @@
+"""The engine in a process of its own, which a test can hold still after any commit, or kill."""
+
+import multiprocessing
+import os
+from contextlib import suppress
+
+import psutil
+
+from tests.support import until
+
+PATIENCE = 90
+
+# Each engine is forked from one process that has paid for the imports.
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(["tests.proofs.hooks", "tests.proofs.warm"])
+
+
+class Mortal:
+    def __init__(self, fatal_point=None):
+        """With a `fatal_point`, it kills itself at that point of each job that has not been through a crash."""
+        self._pipe, theirs = _forks.Pipe()
+        self._process = _forks.Process(target=_live, args=(theirs, dict(os.environ), fatal_point), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def work(self, commits=float("inf")):
+        """Let it go on for so many commits. Returns "held", "idle", or the point at which it killed itself."""
+        self._pipe.send(commits)
+        assert self._pipe.poll(PATIENCE), "the engine neither rests nor commits"
+        ending = self._pipe.recv()
+        if ending == "held":
+            until(lambda: not self._has_commands())
+        return ending
+
+    def kill(self):
+        self._process.kill()
+        self.exit_code()
+
+    def exit_code(self):
+        self._process.join(PATIENCE)
+        self._pipe.close()
+        return self._process.exitcode
+
+    def _has_commands(self):
+        with suppress(psutil.NoSuchProcess):
+            return any(each.status() != psutil.STATUS_ZOMBIE for each in psutil.Process(self._process.pid).children())
+        return True
+
+
+def _live(pipe, environment, fatal_point):
+    from tests.proofs.hooks import Hooks
+
+    os.environ.clear()
+    os.environ.update(environment)
+    Hooks(pipe, fatal_point).run_engine()
