@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test check bench
+.PHONY: run demo test check bench soak
 
 run: .venv/.run  ## Serve the board. REPO=path adds a repository; PORT=n moves it.
 	@$(BIN)/fusion serve $(if $(REPO),--repo "$(REPO)") $(if $(PORT),--port $(PORT))
@@ -22,6 +22,11 @@ check: .venv/.dev  ## Lint, types and layers.
 bench: .venv/.dev
 	@.ci/system-programs
 	$(BIN)/python -m tests.bench
+
+soak: .venv/.dev  ## The long proofs. SOAK="--tasks 40 --kills 12" and RUNS=20 make them shorter.
+	@.ci/system-programs
+	$(BIN)/python -m tests.soak $(SOAK)
+	PROOF_RUNS=$(or $(RUNS),200) $(BIN)/pytest --timeout 3600 tests/proofs/test_state_machine.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Fusion needs Python 3.11 or newer. Name one with PYTHON=.")'
