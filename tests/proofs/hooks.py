@@ -1,6 +1,8 @@
 """What runs inside a Mortal: the real engine, with crash points put around its writes.
 
-A job's points are its start, the end of each git command that writes, and each side of each commit that changes a row.
+A job's points are its start, the end of each git command that writes, each side of each commit that changes a row,
+and each file of a folder that is being deleted.
+
 Two kinds are left out because the disk is the same as at the point before: the near side of a commit when nothing
 outside the database has been touched, and the far side of a commit that only audits a git command.
 """
@@ -30,8 +32,8 @@ class _Thread(threading.local):
 
 
 class Hooks:
-    def __init__(self, pipe, fatal_point):
-        self.pipe, self.fatal_point = pipe, fatal_point
+    def __init__(self, pipe, fatal_point, among):
+        self.pipe, self.fatal_point, self.among = pipe, fatal_point, among
         self.here, self.spawning = _Thread(), threading.Lock()
         self.commits = self.allowed = 0
 
@@ -61,10 +63,11 @@ class Hooks:
         return counted
 
     def _point(self, name):
-        if self.here.phase and self.here.points == self.fatal_point:
-            self.pipe.send(f"{self.here.phase}, {name}")
+        name = f"{self.here.phase}, {name}"
+        if self.here.phase and self.among in name and self.here.points == self.fatal_point:
+            self.pipe.send(name)
             os.kill(os.getpid(), signal.SIGKILL)
-        self.here.points, self.here.touched = self.here.points + 1, False
+        self.here.points, self.here.touched = self.here.points + (self.among in name), False
 
     def _begin(self, begin, *arguments, **options):
         self.here.rows_before = db.connection().total_changes
@@ -101,6 +104,8 @@ class Hooks:
             return spawn(*arguments, **options)
 
     def _notice_files(self, event, arguments):
+        if event == "os.remove" and arguments[1] != -1:  # Only `rmtree` names a file by its folder's descriptor.
+            self._point("before deleting a file")
         if event in FILE_WRITES or (event == "open" and arguments[2] & os.O_WRONLY and arguments[2] & os.O_CREAT):
             self.here.touched |= not self.here.in_git
 

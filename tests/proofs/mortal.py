@@ -16,10 +16,14 @@ _forks.set_forkserver_preload(["tests.proofs.hooks", "tests.proofs.warm"])
 
 
 class Mortal:
-    def __init__(self, fatal_point=None):
-        """With a `fatal_point`, it kills itself at that point of each job that has not been through a crash."""
+    def __init__(self, fatal_point=None, among=""):
+        """With a `fatal_point`, it kills itself at that point of each job that has not been through a crash.
+
+        Only the points whose names hold `among` are counted.
+        """
         self._pipe, theirs = _forks.Pipe()
-        self._process = _forks.Process(target=_live, args=(theirs, dict(os.environ), fatal_point), daemon=True)
+        arguments = (dict(os.environ), theirs, fatal_point, among)
+        self._process = _forks.Process(target=_live, args=arguments, daemon=True)
         self._process.start()
         theirs.close()
 
@@ -47,9 +51,15 @@ class Mortal:
         return True
 
 
-def _live(pipe, environment, fatal_point):
+def work_until_idle():
+    engine = Mortal()
+    assert engine.work() == "idle"
+    engine.kill()
+
+
+def _live(environment, *arguments):
     from tests.proofs.hooks import Hooks
 
     os.environ.clear()
     os.environ.update(environment)
-    Hooks(pipe, fatal_point).run_engine()
+    Hooks(*arguments).run_engine()

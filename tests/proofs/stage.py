@@ -3,9 +3,10 @@ from contextlib import contextmanager
 import pytest
 
 from fusion.store.database import db, open_database
+from tests.proofs.mortal import work_until_idle
 from tests.support import environment
 from tests.support.board import Board
-from tests.support.cast import Cast, set_stage
+from tests.support.cast import Cast, Part, set_stage
 from tests.support.repo import Repo
 
 
@@ -23,3 +24,13 @@ def stage(folder, **settings):
             yield board
         finally:
             db.close()
+
+
+def queue_up(board, count):
+    """Tasks that are all ready to land when the next engine starts."""
+    board.set(autoMerge=False)
+    tasks = [board.add(text=Part().description, column="todo") for _ in range(count)]
+    work_until_idle()
+    for task_id in tasks:
+        board.do(task_id, "merge")
+    return tasks

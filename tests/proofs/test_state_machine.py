@@ -15,7 +15,7 @@ from fusion.store.database import transaction
 from tests.proofs.mortal import Mortal
 from tests.proofs.stage import stage
 from tests.support.cast import WRONG_KEY, Part, Trait, own_file
-from tests.support.invariants import MOVING, Invariants, all_tasks
+from tests.support.invariants import Invariants, all_tasks, goes_on
 
 RUNS = int(os.environ.get("PROOF_RUNS", "8"))
 STEPS = 40
@@ -26,7 +26,7 @@ picks = st.integers(0, 11)
 parts = st.sampled_from([(), (Trait.LISTS,), (Trait.LISTS, Trait.POLISHES), *((each,) for each in Trait)]).map(
     lambda traits: Part(traits=traits)
 )
-VERBS = ["pause", "unpause", "retry", "approve-plan", "merge", "close", "archive", "unarchive"]
+VERBS = ["pause", "unpause", "retry", "approve-plan", "merge", "close", "archive", "unarchive", "restore"]
 COLUMNS = ["triage", "todo", "in-progress", "in-review", "done", "archived"]
 PLAN = {"summary": "By hand.", "steps": [{"title": "Do it"}], "fileScope": ["work/*"]}
 
@@ -57,7 +57,11 @@ class Life(RuleBasedStateMachine):
         with transaction():  # A landing that waits for the checkout looks again now.
             Job.update(run_at=0).where(Job.kind == "node").execute()
         self.engine.work(commits)
-        assert still.items() <= self._still().items()
+        assert still - self._still() == set()
+
+    @rule()
+    def settle(self):
+        self.work(float("inf"))
 
     @rule(commits=st.integers(1, 30))
     def crash(self, commits):
@@ -82,11 +86,11 @@ class Life(RuleBasedStateMachine):
 
     @rule(pick=picks)
     def take_what_is_offered(self, pick):
-        """A card's button works."""
+        """A card's button works, except in the moment in which the target moves."""
         if offers := [(task["id"], action) for task in all_tasks(self.board) for action in task["actions"]]:
             task_id, action = offers[pick % len(offers)]
             verb, body = ("comments", {"text": "Blue."}) if action == "answer" else (action, {})
-            self.board.do(task_id, verb, **body)
+            assert self.board.refused(task_id, verb, **body) in ((200, None), (409, "LANDING"))
 
     @rule(pick=picks, column=st.sampled_from(COLUMNS))
     def move(self, pick, column):
@@ -101,12 +105,32 @@ class Life(RuleBasedStateMachine):
         else:
             self._ask(pick, "POST", f"/{how}", {"text": "Blue."})
 
+    @rule(pick=picks, needs=picks)
+    def depend(self, pick, needs):
+        self._ask(pick, "PATCH", "", {"dependencies": [self._pick(needs)["id"]]})
+
+    @rule(pick=picks, back=picks)
+    def rewind(self, pick, back):
+        if checkpoints := self.board.ok("GET", f"/tasks/{self._pick(pick)['id']}/checkpoints"):
+            self._ask(pick, "POST", "/rewind", {"commit": checkpoints[back % len(checkpoints)]["commit"]}, pauses=True)
+
+    @rule(pick=picks)
+    def revert(self, pick):
+        if not Part.read(self._pick(pick)["description"]).undoes:  # The cast cannot play the revert of a revert.
+            self._ask(pick, "POST", "/revert")
+
+    @rule()
+    def restore(self):
+        if task_id := min(self.checker.deleted, default=None):
+            self.board.do(task_id, "restore")
+            self.checker.deleted.remove(task_id)
+
     @rule(pick=picks)
     def delete(self, pick):
-        if len(all_tasks(self.board)) > 2 and (task := self._ask(pick, "DELETE", "")):
+        if len(all_tasks(self.board)) > 1 and (task := self._ask(pick, "DELETE", "", pauses=True)):
             self.checker.deleted.add(task["id"])
 
-    @rule(key=st.sampled_from(["autoMerge", "requirePlanApproval", "enginePaused"]))
+    @rule(key=st.sampled_from(["autoMerge", "requirePlanApproval", "enginePaused", "globalPause"]))
     def switch(self, key):
         self.board.set(**{key: not self.board.ok("GET", "/settings")[key]})
 
@@ -139,8 +163,9 @@ class Life(RuleBasedStateMachine):
     def teardown(self):
         with self.stack:
             if not self.broken:
-                self.board.set(enginePaused=False)
-                self.work(float("inf"))
+                self.board.set(enginePaused=False, globalPause=False)
+                for _ in range(2):  # An attempt that was held still may report on a checkout that has since changed.
+                    self.settle()
                 assert self.checker.at_rest() == []
 
     def _pick(self, pick):
@@ -152,19 +177,16 @@ class Life(RuleBasedStateMachine):
         before = self._pick(pick)
         status, reply = self.board.call(method, f"/api/tasks/{before['id']}{path}", body or {})
         if status != 200:
-            assert status == 409 and self._pick(pick) == before, reply
+            assert (status == 409 or reply["code"] == "DEPENDENCY_CYCLE") and self._pick(pick) == before, reply
             return None
+        self.checker.steered.add(before["id"])
         if pauses:
             self.checker.paused.add(before["id"])
         return reply
 
     def _still(self):
-        tasks = (task for task in all_tasks(self.board) if task["status"] not in MOVING)
-        return {
-            task["id"]: (task["status"], task["node"], task["reason"], task["commit"])
-            for task in tasks
-            if "by itself" not in task["reason"]
-        }
+        tasks = (task for task in all_tasks(self.board) if not goes_on(task))
+        return {(task["id"], task["status"], task["node"], task["reason"], task["commit"]) for task in tasks}
 
 
 def test_the_invariants_hold_whatever_happens_in_whatever_order():

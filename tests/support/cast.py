@@ -41,6 +41,7 @@ class Part:
 
     group: int = 0
     traits: tuple[Trait, ...] = ()
+    undoes: str = ""  # Fusion words the description of a revert.
 
     @property
     def description(self):
@@ -48,12 +49,18 @@ class Part:
 
     @classmethod
     def read(cls, text):
+        if revert := re.search(r"Undo (FN-\d+) \(commit", text):
+            return cls(undoes=revert[1])
         found = re.search(r"Play in group (\d+): \[(.*?)\]", text)
-        return found and cls(int(found[1]), tuple(map(Trait, found[2].split())))
+        return cls(int(found[1]), tuple(map(Trait, found[2].split())))
 
     @property
     def list_file(self):
         return f"lists/{self.group}"
+
+    def files(self, task_id):
+        """Those that hold the task's id once it has landed."""
+        return {own_file(task_id), *([self.list_file] if Trait.LISTS in self.traits else [])}
 
     def seat(self, task_id):
         return f"seats/{self.group}.{task_id}"
@@ -110,6 +117,10 @@ def _judge(part, diff):
 
 
 def _commands(task_id, part, heard):
+    if part.undoes:
+        yield f"rm -f {own_file(part.undoes)} seats/*.{part.undoes}"
+        yield f"find lists -type f -exec sed -i '/^[<=>|]/d; /^{part.undoes}$/d' {{}} +"
+        return
     own, revisions = own_file(task_id), sum("Polish it." in text for text in heard)
     yield f"echo {task_id} > {own}"
     if revisions:

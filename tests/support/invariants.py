@@ -12,7 +12,7 @@ from fusion.engine.jobs import Job
 from fusion.store.home import home
 from fusion.tasks.evidence import Check, Purpose
 from tests.support import reasons
-from tests.support.cast import TEST_COMMAND, Part, Trait, own_file
+from tests.support.cast import TEST_COMMAND, Part
 
 MOVING = ("queued", "running")
 
@@ -23,8 +23,8 @@ class Invariants:
     def __init__(self, api):
         self.api, self.repo = api, api.repo
         self.drafts = {}  # The user's uncommitted files, and their text.
-        self.paused = set()  # The tasks that the user may have paused.
-        self.deleted = set()
+        self.steered, self.paused, self.deleted = set(), set(), set()  # What the user has done, to which tasks.
+        self.known = {}  # Every task as it was last seen, deleted or not.
         self._judged_moves, self._work = set(), set()
 
     def always(self):
@@ -51,6 +51,7 @@ class Invariants:
 
     def _look(self):
         self.tasks = {task["id"]: task for task in all_tasks(self.api)}
+        self.known |= self.tasks
         self.landed = defaultdict(list)
         log = self.repo.git("log", self.repo.branch, "--format=%H %(trailers:key=Fusion-Task-Id,valueonly,separator=)")
         for commit, _, task_id in (line.partition(" ") for line in log.splitlines()):
@@ -79,20 +80,19 @@ class Invariants:
             if task_id in self.deleted:
                 continue
             task = self.tasks[task_id]
-            if task["outcome"] != "landed" and not (task["node"] == "land" and task["status"] in MOVING):
+            if task["outcome"] != "landed" and not (task["node"] == "land" and goes_on(task)):
                 yield f"{task_id} is on the target, but its card is {task['status']} at {task['node']}."
         for task_id, task in self.tasks.items():
             if task["outcome"] == "landed" and task["commit"] not in self.landed.get(task_id, ()):
                 yield f"{task_id} is said to have landed as {task['commit']}, which is not its commit on the target."
 
     def _jobs(self):
-        """A card that claims to move has one job, for its node. Only a card that watches the checkout has one too."""
+        """A card that will go on by itself has one job, for its node. No other card has any."""
         phases = defaultdict(list)
         for job in Job.select().where(Job.kind == "node"):
             phases[job.subject].append(job.phase)
         for task_id, task in self.tasks.items():
-            watches = task["status"] == "waiting" and "by itself" in task["reason"]
-            if (jobs := phases.pop(task_id, [])) != ([task["node"]] if task["status"] in MOVING or watches else []):
+            if (jobs := phases.pop(task_id, [])) != ([task["node"]] if goes_on(task) else []):
                 yield f"{task_id} is {task['status']} at {task['node']}, and its jobs are {jobs}."
             if task["status"] not in (*MOVING, "done") and not (task["reason"] and task["actions"]):
                 yield f"{task_id} is {task['status']} with no reason or no action."
@@ -128,31 +128,35 @@ class Invariants:
                 yield f"{task_id} is {task['status']} at {task['node']}, and the facts do not say: {task['reason']!r}"
 
     def _content(self):
-        """Each commit holds its task's work and nobody else's, and no later one has undone it."""
-        for task_id, (commit, *_) in self.landed.items():
+        """Each commit holds its task's work and nobody else's, and nothing but a revert has undone it."""
+        parts = {task_id: Part.read(self.known[task_id]["description"]) for task_id in self.landed}
+        for task_id, part in parts.items():
+            commit = self.landed[task_id][0]
             patch = self.repo.git("show", "--format=", "--unified=0", commit)
             changes = set(re.findall(r"^[-+](?![-+]{2} ).*", patch, re.MULTILINE))
-            if changes - {"+polished"} != {f"+{task_id}"}:
+            if changes - {"+polished", "-polished"} != {f"-{part.undoes}" if part.undoes else f"+{task_id}"}:
                 yield f"The commit of {task_id} makes these changes: {sorted(changes)}."
-            if task_id in self.deleted:
-                continue
-            part = Part.read(self.tasks[task_id]["description"])
-            wanted = [own_file(task_id), *([part.list_file] if Trait.LISTS in part.traits else [])]
-            holders = self.repo.git("grep", "-lw", task_id, self.repo.branch, "--", *wanted, check=False)
-            if len(holders.split()) != len(wanted):
-                yield f"The target lacks the line of {task_id} in one of {wanted}."
-            if not (kept := self.repo.kept(task_id)):
+            if not self.repo.kept(task_id):
                 yield f"{task_id} landed, and its own commits are not kept under refs/fusion."
-            elif not self.repo.git("grep", "-lw", task_id, *kept, "--", own_file(task_id), check=False):
-                yield f"What is kept of {task_id} under refs/fusion lacks its work."
+            made = self._files_that_name(task_id, commit)
+            # A user who cuts the executor short may land less than the whole.
+            wanted = set() if task_id in self.steered or part.undoes else part.files(task_id)
+            if not wanted <= made:
+                yield f"The commit of {task_id} lacks {sorted(wanted - made)}."
+            is_undone = any(other.undoes == task_id for other in parts.values())
+            if (left := self._files_that_name(task_id, self.repo.branch)) != (set() if is_undone else made):
+                yield f"{task_id} landed in {sorted(made)}, and the target has it in {sorted(left)}."
+
+    def _files_that_name(self, task_id, commit):
+        found = self.repo.git("grep", "-lw", task_id, commit, check=False)
+        return {line.partition(":")[2] for line in found.splitlines()}
 
     def _leftovers(self):
         """Beside the landing's own checkout, only unfinished tasks have a worktree or a branch."""
         live = {key.lower() for key, task in self.tasks.items() if not task["outcome"] and task["column"] != "archived"}
-        listed = self.repo.git("worktree", "list", "--porcelain")
         found = {
             "folder": [path.name for path in home().glob("projects/*/worktrees/*")],
-            "worktree": re.findall(r"^worktree .*/projects/\d+/worktrees/(.*)", listed, re.MULTILINE),
+            "worktree record": [path.name for path in self.repo.path.glob(".git/worktrees/fn-*")],
             "branch": self.repo.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/fusion/").split(),
         }
         for what, names in found.items():
@@ -161,6 +165,11 @@ class Invariants:
         for process in psutil.process_iter(["cwd", "cmdline"]):
             if str(home() / "projects") in str(process.info):
                 yield f"A process is left behind: {process.info['cmdline']}."
+
+
+def goes_on(task):
+    """By itself, as its card says. That includes a landing that waits for the user's checkout."""
+    return task["status"] in MOVING or (task["status"] == "waiting" and "by itself" in task["reason"])
 
 
 def all_tasks(api):

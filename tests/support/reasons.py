@@ -26,6 +26,10 @@ def _branch(task):
     return f"fusion/{task['id'].lower()}"
 
 
+def _changes(task, facts):
+    return facts.repo.git("diff", "--name-only", f"{facts.repo.branch}...{_branch(task)}").splitlines()
+
+
 def _ran_out(ending, rounds):
     """`rounds` holds what was judged each time that the work was turned down, newest first."""
     if limit := re.fullmatch(r"It has been tried again (\d+) times?, the limit\.", ending):
@@ -57,7 +61,7 @@ def _conflicts(task, facts, name, ending):
 
 @_claim(r"The agent finished without changing any file\..*")
 def _unchanged(task, facts):
-    return not facts.repo.git("diff", "--name-only", f"{facts.repo.branch}...{_branch(task)}")
+    return not _changes(task, facts)
 
 
 @_claim(r"There is nothing to land: .*")
@@ -75,9 +79,10 @@ def _refused(task, facts):
     return facts.api.model.last_answer[task["id"]] is WRONG_KEY
 
 
-@_claim(r"Waiting for (FN-\d+)(?:, which (needs you|has failed|is paused|is archived))?\.")
+@_claim(r"Waiting for (FN-\d+)(?:, which (needs you|has failed|is paused|is archived|is deleted))?\.")
 def _behind(task, facts, other_id, how):
-    other = facts.tasks[other_id]
+    if not (other := facts.tasks.get(other_id)):
+        return how == "is deleted"
     words = {"waiting": "needs you", "failed": "has failed", "paused": "is paused", "queued": None}
     stands = "is archived" if other["column"] == "archived" else words.get(other["status"], "is not stopped")
     return other_id in task["dependencies"] and how == stands
@@ -85,7 +90,7 @@ def _behind(task, facts, other_id, how):
 
 @_claim(r"Your changes to (\S+) in .* are in the way\..*")
 def _in_the_way(task, facts, name):
-    return name in facts.drafts and name in facts.repo.files(_branch(task))
+    return name in facts.drafts and name in _changes(task, facts)
 
 
 @_claim(r"Paused by you\.")
