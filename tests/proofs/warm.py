@@ -2,19 +2,20 @@
 
 import gc
 
-from fusion.demo.chat_server import ChatServer
-from fusion.harness import agent, client, providers
-from fusion.stop import Stop
-from tests.support.model import done
+from pydantic_ai.usage import RequestUsage
 
-_server = ChatServer(lambda asked: done())
+import fusion.harness.agent  # noqa: F401 - the pipeline imports it on first use
+from fusion.demo.chat_server import Answer, ChatServer
+from fusion.harness import client, providers, sdks
+
+_server = ChatServer(lambda asked: Answer("ready"))
 with _server.running():
     _endpoint = providers.Endpoint(providers.PROVIDERS["openai-compatible"], "scripted", _server.url, "none")
-    _response = client.ask(_endpoint, "Hello", [client.ModelRequest.user_text_prompt("Hello")], [], Stop())
-    agent.client.price(_response)
+    client.greet(_endpoint)
+    client.quote(_endpoint, RequestUsage())
 
 # The event loop's thread does not survive a fork.
 client._loop().call_soon_threadsafe(client._loop().stop)
 client._loop.cache_clear()
-client._model.cache_clear()
+sdks.model.cache_clear()
 gc.freeze()
