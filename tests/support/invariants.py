@@ -169,7 +169,7 @@ class Invariants:
 
 def goes_on(task):
     """By itself, as its card says. That includes a landing that waits for the user's checkout."""
-    return task["status"] in MOVING or (task["status"] == "waiting" and "by itself" in task["reason"])
+    return task["status"] in MOVING or (task["status"] == "waiting" and "lands by itself" in task["reason"])
 
 
 def all_tasks(api):
