@@ -5,6 +5,7 @@ The model counts nothing, since a request is repeated after a kill. Its commands
 
 import re
 import sys
+import time
 from dataclasses import dataclass
 from enum import StrEnum
 from json import JSONDecodeError
@@ -81,13 +82,15 @@ class Cast(Model):
         super().__init__()
         self.trouble = lambda task_id, asked: None  # What it returns replaces the answer.
         self.requests = []
-        self.last_answer = {}  # By task. For the checker; no answer depends on it.
+        self.last_answer, self.key_refused_at = {}, []  # For the checker. No answer depends on them.
         self._print_error, self.server.handle_error = self.server.handle_error, self._handle_error
 
     def answer(self, asked):
         task_id, part = re.search(r'<task id="(\S+)">', asked.prompt)[1], Part.read(asked.prompt)
         self.requests.append(asked.raw)
         self.last_answer[task_id] = answer = self.trouble(task_id, asked) or _play(task_id, part, asked)
+        if answer is WRONG_KEY:
+            self.key_refused_at.append(time.time())
         return answer
 
     def _handle_error(self, request, address):

@@ -4,9 +4,11 @@ A sentence that is not listed counts as untrue, so an unexpected error cannot pa
 """
 
 import re
+from datetime import datetime
 
 from tests.support.cast import QUESTION, WRONG_KEY
 
+LONGEST_RESTART = 30
 _CLAIMS = {}
 
 
@@ -76,7 +78,11 @@ def _asked(task, facts):
 
 @_claim(r".* refused the key: .*")
 def _refused(task, facts):
-    return facts.api.model.last_answer[task["id"]] is WRONG_KEY
+    """Tasks share the key, so another's refusal counts if it had just come, perhaps before a kill."""
+    cast, waits = facts.api.model, [each for each in facts.timeline(task["id"]) if each["kind"] == "task:waiting"]
+    since = datetime.fromisoformat(waits[-1]["at"]).timestamp()
+    just_refused = any(-0.001 < since - at < LONGEST_RESTART for at in cast.key_refused_at)
+    return just_refused or cast.last_answer.get(task["id"]) is WRONG_KEY
 
 
 @_claim(r"Waiting for (FN-\d+)(?:, which (needs you|has failed|is paused|is archived|is deleted))?\.")
