@@ -174,3 +174,19 @@ def test_a_restart_resumes_a_review_and_leaves_a_waiting_card_as_it_was(server):
 
     assert server.start().reaches("FN-2", "waiting")["actions"][0] == "merge"
     assert [asked.turn for asked in script.asked("reviewer")] == [0, 1, 1] and server.task("FN-1") == waiting
+
+
+def test_a_move_of_the_target_that_outlives_a_killed_server_is_waited_for(server):
+    repo = server.repo
+    repo.commit({".gitattributes": "a filter=slow\n"})
+    server.start(testCommand="true", autoMerge=False).reaches(server.add(writes("a")), "waiting")
+    in_checkout = f'[ "${{GIT_WORK_TREE:-{repo.path}}}" = {repo.path} ]'
+    repo.git("config", "filter.slow.smudge", f"while {in_checkout} && ! test -e .git/go; do sleep 0.1; done; cat")
+    server.do("FN-1", "merge")
+    until(lambda: processes_in(repo.path))
+    server.kill()
+    server.start().reaches("FN-1", "running")
+
+    assert server.refused("FN-1", "close") == (409, "LANDING")
+    (repo.path / ".git/go").touch()
+    assert [server.reaches("FN-1", "done")["commit"]] == repo.landed("FN-1")

@@ -18,8 +18,10 @@ SLOWEST_RECHECK = 15.0
 
 
 def land(run: Run) -> Landed | Conflicted | Rejected | Tested | Missed:
-    if run.task.candidate and run.repository.contains(run.settings.target_branch, run.task.candidate):
-        return Landed(run.task.candidate)  # With another task's batch, or just before the server died.
+    if run.task.candidate:
+        with target.moving(run.repository):
+            if run.repository.contains(run.settings.target_branch, run.task.candidate):
+                return Landed(run.task.candidate)  # With another task's batch, or as the server died.
     if run.task.committing:
         _call_off([run.task.id])
         raise Postponed(0)  # It was admitted only to record a landing. To make one, it queues like any other.

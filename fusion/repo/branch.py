@@ -127,6 +127,7 @@ class TaskBranch:
     def _recover(self) -> None:
         worktree = self.worktree
         worktree.recover()
+        (self.repository.git_dir / f"refs/heads/{self.name}.lock").unlink(missing_ok=True)
         if not (loan := worktree.noted("lent")):
             return
         if loan.decode() == Leftovers.IGNORE:

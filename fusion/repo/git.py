@@ -60,6 +60,7 @@ class Reply:
 class Git:
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
+    keeps_open: tuple[int, ...] = ()  # Descriptors that git holds for as long as it runs.
 
     def __call__(self, *words: str, **options: Any) -> Reply:
         """Like `attempt`, but a failure raises."""
@@ -75,6 +76,7 @@ class Git:
             as_process=True,
             istream=subprocess.PIPE,
             env={"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **self.env},
+            pass_fds=self.keeps_open,
             start_new_session=True,  # A killed server must not leave a checkout half updated.
         )
         process: subprocess.Popen[bytes] = handle.proc

@@ -26,6 +26,7 @@ class Repository:
     def __init__(self, project: Project) -> None:
         self.git_dir = Path(project.git_dir)
         self.git = Git(Path(project.path))
+        self.folder = project.folder
         self.lock = _locks[self.git_dir]  # Git's list of worktrees does not bear concurrent change.
 
     @cached_property

@@ -1,6 +1,9 @@
 """Moving the target branch forward without disturbing the checkout that it may be in."""
 
+import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from fusion.errors import FusionError
@@ -19,8 +22,20 @@ class CheckoutInTheWay(FusionError):
         self.files = files or []
 
 
+@contextmanager
+def moving(repository: Repository) -> Iterator[tuple[int]]:
+    """Git inherits this lock. So after a crash, taking it waits for a move that the dead server began."""
+    repository.folder.mkdir(parents=True, exist_ok=True)
+    with (repository.folder / "moving.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            yield (lock.fileno(),)
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)  # Even if git has left a helper running.
+
+
 def fast_forward(repository: Repository, branch: str, old: str, new: str) -> None:
-    with repository.lock:
+    with moving(repository) as held, repository.lock:
         if repository.tip(branch) != old:
             raise TargetMoved
         if _being_rebased(repository, branch):
@@ -28,12 +43,13 @@ def fast_forward(repository: Repository, branch: str, old: str, new: str) -> Non
         if checkout := _checkout_of(repository, branch):
             # Git itself refuses to overwrite a change, and carries the unrelated ones over.
             options = ("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-squash")
-            reply = Git(checkout).attempt("merge", "--quiet", *options, new)
+            reply = Git(checkout, keeps_open=held).attempt("merge", "--quiet", *options, new)
         else:
-            reply = repository.git.attempt("update-ref", "-m", "Fusion: land", f"refs/heads/{branch}", new, old)
-        if not reply.status:
+            git = Git(repository.git.folder, keeps_open=held)
+            reply = git.attempt("update-ref", "-m", "Fusion: land", f"refs/heads/{branch}", new, old)
+        if repository.contains(branch, new):  # Not git's status: the user may have switched branches just then.
             return
-        if repository.tip(branch) != old:
+        if not reply.status or repository.tip(branch) != old:
             raise TargetMoved
     if files := [line.strip() for line in reply.error.splitlines() if line.startswith("\t")]:
         raise CheckoutInTheWay(f"Your changes to {listed(files)} in {checkout} are in the way.", files)

@@ -80,7 +80,10 @@ class Worktree:
             self.note("whole").unlink(missing_ok=True)
             delete(self.path)
             with self.repository.lock:  # `git worktree prune` would also forget the user's worktrees on absent disks.
-                shutil.rmtree(admin)
+                # `gitdir` goes last, since a removal that is cut short is found again by it.
+                for entry in sorted(admin.iterdir(), key=lambda entry: entry.name == "gitdir"):
+                    delete(entry)
+                admin.rmdir()
             events.audit(Area.FILE, "removed", f"Removed the worktree {self.path}")
         elif self.path.exists():
             aside = self.path.rename(self.path.with_name(f"{self.path.name}.orphaned-{time.time_ns()}"))
@@ -89,9 +92,10 @@ class Worktree:
         self.__dict__.pop("git", None)
 
     def recover(self) -> None:
-        """Mend the link, and drop the lock of a git that was killed here. One job at a time uses it."""
+        """Mend the link, and drop the locks of a git that was killed here. One job at a time uses it."""
         admin, link = self.note("").parent, self.path / ".git"
-        (admin / "index.lock").unlink(missing_ok=True)
+        for lock in admin.glob("*.lock"):
+            lock.unlink(missing_ok=True)
         if link.is_symlink() or not link.is_file() or _target(link) != admin:
             delete(link)
             link.write_bytes(b"gitdir: " + os.fsencode(admin) + b"\n")

@@ -9,7 +9,7 @@ from fusion.engine.jobs import Job
 from fusion.errors import BadInput, NotFound
 from fusion.tasks.models import Dependency, Task, find
 
-_LIGHT = (Task.id, Task.number, Task.outcome, Task.commit, Task.ask, Task.paused, Task.archived)
+_LIGHT = (Task.id, Task.number, Task.outcome, Task.commit, Task.ask, Task.paused, Task.archived, Task.deleted)
 
 
 def replace(task: Task, wanted: Sequence[str]) -> bool:
@@ -42,7 +42,8 @@ def block_jobs(task: Task, *, of_dependents: bool = False) -> None:
     dependents = Dependency.select(Dependency.task).where(Dependency.needs == task)
     whose = Job.subject.in_(dependents) if of_dependents else Job.subject == task.id
     is_blocked = fn.EXISTS(unmet.where(Dependency.task == Job.subject))
-    Job.update(blocked=is_blocked).where(whose, Job.lane != "").execute()
+    is_landing = fn.EXISTS(Task.select().where(Task.committing, Task.id == Job.subject))  # Too late to wait.
+    Job.update(blocked=is_blocked).where(whose, Job.lane != "", ~is_landing).execute()
 
 
 def waiting_on(task: Task) -> list[str]:

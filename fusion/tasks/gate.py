@@ -135,8 +135,9 @@ def _lanes_in_use(queued: "ModelSelect[Job]") -> list[Lane]:
 
 
 def _describe(task: Task) -> str:
-    if task.archived or task.paused:
-        return f"{task.id}, which is {'archived' if task.archived else 'paused'}"
+    for state in ("deleted", "archived", "paused"):
+        if getattr(task, state):
+            return f"{task.id}, which is {state}"
     if task.ask:
         return f"{task.id}, which {'has failed' if task.ask == Ask.ERROR else 'needs you'}"
     return task.id
