@@ -13,6 +13,7 @@ nodes:
   - {id: plan-review, kind: plan-review, label: Reviewing the plan, column: triage}
   - {id: approval, kind: plan-approval, label: Plan approval, column: triage}
   - {id: prepare, kind: prepare, label: Setting up, column: todo}
+  - {id: judge, kind: judge, label: Ranking the attempts, column: in-progress}
   - {id: execute, kind: execute, label: Building, column: in-progress}
   - {id: inspect, kind: inspect, label: Checking the change, column: in-progress}
   - {id: test, kind: test, label: Testing, column: in-progress}
@@ -31,6 +32,9 @@ edges:
 
   - {source: approval, when: success, target: prepare}
   - {source: prepare, when: success, target: execute}
+  - {source: prepare, when: "outcome:race", target: judge}
+  - {source: judge, when: success, target: inspect}
+  - {source: judge, when: failure, target: prepare, rework: 0}
   - {source: execute, when: success, target: inspect}
 
   - {source: inspect, when: success, target: test}

@@ -3,10 +3,10 @@ from flask import Blueprint, Response, request
 from fusion.api import exchange
 from fusion.harness import transcript
 from fusion.store import events
-from fusion.tasks import authoring, board, changes, documents, plans, steering, undoing
+from fusion.tasks import authoring, board, changes, documents, plans, races, steering, undoing
 from fusion.tasks.documents import Document
 from fusion.tasks.models import find
-from fusion.tasks.schemas import Message, Move, NewTask, OptionalMessage, PlanText, Rewind, TaskChanges
+from fusion.tasks.schemas import Choice, Message, Move, NewTask, OptionalMessage, PlanText, Rewind, TaskChanges
 
 LARGEST_DIFF = 10_000_000
 
@@ -121,3 +121,13 @@ def checks(task_id: str) -> list[Document]:
 @routes.get("/tasks/<task_id>/checkpoints")
 def checkpoints(task_id: str) -> list[Document]:
     return documents.checkpoints(find(task_id))
+
+
+@routes.get("/tasks/<task_id>/attempts")
+def attempts(task_id: str) -> list[Document]:
+    return documents.attempts(find(task_id))
+
+
+@routes.post("/tasks/<task_id>/choose")
+def choose(task_id: str) -> Document:
+    return documents.task(races.choose(task_id, Choice.parse(exchange.body()).attempt))

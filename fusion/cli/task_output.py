@@ -58,6 +58,15 @@ def rows(tasks: list[Document]) -> None:
     )
 
 
+def attempts(found: list[Document]) -> None:
+    if not found:
+        say("It has no attempts.")
+    print_table(
+        [each["id"], each["model"], each["result"], dollars(each["usage"]["cost"]), "chosen" * each["isChosen"]]
+        for each in found
+    )
+
+
 def checkpoints(found: list[Document]) -> None:
     if not found:
         say("It has no checkpoints yet.")

@@ -9,7 +9,7 @@ from fusion.cli import task_output
 from fusion.cli.common import chosen_project, json_option, print_json, project_option, say, words
 from fusion.harness import transcript
 from fusion.store.database import open_database
-from fusion.tasks import board, documents, standing
+from fusion.tasks import board, documents, races, standing
 from fusion.tasks.models import Priority, find
 from fusion.tasks.standing import Status
 
@@ -43,6 +43,8 @@ def task() -> None:
     "--priority", type=click.Choice([each.value for each in Priority], case_sensitive=False), default="normal"
 )
 @click.option("--depends-on", "dependencies", metavar="ID", multiple=True, help="May be given several times.")
+@click.option("--model", help="For all of its agents, written provider:name.")
+@click.option("--race", metavar="MODEL", multiple=True, help="Given several times, these models race to build it.")
 @click.option("--column", help="`todo` skips planning. `done` records work finished elsewhere.")
 @project_option
 @json_option
@@ -160,6 +162,18 @@ def rewind(task_id: str, commit: str | None, as_json: bool) -> None:
         task_output.summary(undoing.rewind(task_id, commit), as_json)
     else:
         (print_json if as_json else task_output.checkpoints)(documents.checkpoints(find(task_id)))
+
+
+@task.command()
+@task_argument
+@click.argument("attempt", required=False)
+@json_option
+def choose(task_id: str, attempt: str | None, as_json: bool) -> None:
+    """Choose the winner of a task's race. With no ATTEMPT, compare the attempts."""
+    if attempt:
+        task_output.summary(races.choose(task_id, attempt), as_json)
+    else:
+        (print_json if as_json else task_output.attempts)(documents.attempts(find(task_id)))
 
 
 def _plain(verb: str) -> Callable[[str, bool], None]:

@@ -19,6 +19,10 @@ class Asked:
     messages: list[dict[str, Any]]
 
     @property
+    def model(self) -> str:
+        return str(json.loads(self.raw)["model"])
+
+    @property
     def prompt(self) -> str:
         return next(str(message["content"]) for message in self.messages if message["role"] == "user")
 

@@ -201,7 +201,7 @@ class Engine:
 
 
 def _release(job: Job, **more: int) -> None:
-    Job.update(attempt=None, lease_until=None, activity="", **more).where(Job.id == job.id).execute()
+    Job.update(attempt=None, lease_until=None, activity="", guest="", **more).where(Job.id == job.id).execute()
 
 
 def _sentence(job: Job, error: Exception) -> str:

@@ -18,6 +18,7 @@ class Job(Row):
     project_id = IntegerField(null=True)
     phase = CharField(default="")  # For the audit trail, if its kind says too little.
     lane = CharField(default="")  # What it needs before it can start. Only its kind knows the meaning.
+    need = CharField(default="")  # More of the same.
     blocked = BooleanField(default=False)  # It waits for other work, and the engine need not look at it.
     rank = BigIntegerField(default=0)  # For a kind that orders its own jobs.
     run_at = DoubleField(default=0, index=True)
@@ -25,6 +26,7 @@ class Job(Row):
     lease_until = DoubleField(null=True)
     lost_leases = IntegerField(default=0)
     activity = TextField(default="")
+    guest = TextField(default="")  # Someone else who is at work within the attempt just now.
 
     class Meta:
         indexes = (
@@ -34,7 +36,7 @@ class Job(Row):
 
 
 def enqueue(kind: str, subject: str, project_id: int | None, *, at: float = 0, **placing: str | int) -> None:
-    """`placing` may give its phase, lane and rank."""
+    """`placing` may give its phase, lane, need and rank."""
     Job.insert(kind=kind, subject=subject, project_id=project_id, run_at=at, **placing).execute()
     announce(Change(unseen=True))
 
@@ -55,7 +57,7 @@ def hasten(kind: str) -> None:
 
 def interrupt(*conditions: object) -> None:
     """Take running jobs back. The engine stops them, and they wait to be admitted again."""
-    Job.update(attempt=None, lease_until=None, activity="").where(Job.attempt > "", *conditions).execute()
+    Job.update(attempt=None, lease_until=None, activity="", guest="").where(Job.attempt > "", *conditions).execute()
 
 
 def cancel(subject: str) -> bool:
@@ -80,8 +82,19 @@ class Attempt:
 
     def report(self, activity: str) -> None:
         """Say in a few words what is happening now."""
+        self._show(activity=activity)
+
+    @contextmanager
+    def joined_by(self, guest: str) -> Iterator[None]:
+        self._show(guest=guest)
+        try:
+            yield
+        finally:
+            self._show(guest="")
+
+    def _show(self, **fields: str) -> None:
         with transaction():
-            Job.update(activity=activity).where(Job.attempt == self.job.attempt).execute()
+            Job.update(**fields).where(Job.attempt == self.job.attempt).execute()
             self.announce_progress()
 
     def announce_progress(self) -> None:

@@ -1,6 +1,7 @@
 """What the planner, the executor and the reviewers have in common."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from fusion.harness.tools import A, Arguments, Tool
 from fusion.pipeline.run import Run
 from fusion.repo.git import Git
 from fusion.store import events
-from fusion.tasks import authoring, plans
+from fusion.tasks import authoring, lanes, plans
 from fusion.text import clipped
 from fusion.workflow.outcomes import Ask, Hold
 
@@ -23,36 +24,55 @@ def converse(
     run: Run,
     role: str,
     *,
+    at: str | None,
     tools: Sequence[Tool[Any]],
     finish: Tool[A],
     facts: Callable[[], dict[str, Any]] = dict,
     feedback: str | None = None,
     after_change: Callable[[str], None] = lambda action: None,
+    key: str = "",
+    most_turns: int | None = None,
 ) -> A:
-    """A role that takes `feedback` keeps its conversation from visit to visit. A reviewer starts fresh each time."""
+    """`at` is the commit that it reads. With none, it works in the task's worktree.
+
+    A role that takes `feedback` keeps its conversation from visit to visit. A reviewer starts fresh each time.
+    """
     from fusion.harness.agent import Agent
 
     task, prompt = run.task, role.replace(" ", "_")
-    guides = _guides(run.repository.git.folder, run.target_tip)
+
+    lane = lanes.next_lane(task)
+    settings = lanes.settings_for(run.settings, task.choices, lane)
+    settings = replace(settings, max_turns=min(settings.max_turns, most_turns or settings.max_turns))
+    if feedback is None or lane == "conflict_fixer":
+        key = key or str(task.visit)
 
     def opening() -> str:
         return prompts.render(f"{prompt}_opening", task=task, plan=plans.of(task), feedback=feedback, **facts())
 
     brief = Brief(
         role=role,
-        key=f"{role} {task.visit if feedback is None else task.context.get('round', '')}",
+        key=f"{role} {key or task.context.get('round', '')}",
         request=task.visit,
-        instructions=prompts.render(prompt, guides=guides, test_command=run.settings.test_command),
+        instructions=_instructions(run, prompt),
         opening=opening,
         follow_up=feedback or prompts.render("feedback/carry_on"),
         tools=tools,
         finish=finish,
-        inbox=partial(authoring.comments_after, task.id),
+        inbox=partial(authoring.comments_after, task),
         spending_since=task.spending_since,
         after_change=after_change,
     )
     with events.acting(actor=role):
-        return Agent(run.attempt, run.settings, brief).run()
+        return Agent(run.attempt, settings, brief).run()
+
+
+def _instructions(run: Run, prompt: str) -> str:
+    """A project's own prompt is plain text, never a template. The repository's rules follow it either way."""
+    default = prompts.render(prompt, test_command=run.settings.test_command)
+    own = getattr(run.settings, f"{prompt}_prompt", "") or "{default}"
+    rules = prompts.render("guides", guides=_guides(run.repository.git.folder, run.target_tip))
+    return f"{own.replace('{default}', default)}\n\n{rules}".strip()
 
 
 def accept(result: Arguments) -> str:

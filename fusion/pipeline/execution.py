@@ -10,7 +10,7 @@ from fusion.harness import read_tools, work_tools
 from fusion.harness.brief import NeedsReply
 from fusion.harness.tools import Arguments, Tool
 from fusion.inputs import Words
-from fusion.pipeline import agents, workspace
+from fusion.pipeline import agents, children, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Work
 from fusion.repo import diffs, staging
@@ -73,12 +73,18 @@ def execute(run: Run, feedback: str) -> Work:
         changed = [] if base == head else diffs.changed_files(run.repository.git, base, head)
         return {"base": base, "changed": read_tools.overview([file.path for file in changed], 100)}
 
+    def checkpoint(action: str) -> None:
+        run.note_head(run.branch.checkpoint(action), action)
+
+    hands = work_tools.for_worktree(run.shell(worktree), worktree.git)
     try:
         done = agents.converse(
             run,
             "executor",
+            at=None,
             tools=[
-                *work_tools.for_worktree(run.shell(worktree), worktree.git),
+                *hands,
+                Tool("delegate", children.Delegate, partial(children.delegate, run, hands, checkpoint)),
                 Tool("log_progress", LogProgress, partial(_log_progress, run)),
                 Tool("file_task", FileTask, partial(_file_task, run), changes_things=True),
                 Tool("request_network", RequestNetwork, partial(_request_network, run)),
@@ -87,7 +93,7 @@ def execute(run: Run, feedback: str) -> Work:
             finish=Tool("task_done", TaskDone, partial(_check_done, run)),
             facts=facts,
             feedback=feedback,
-            after_change=lambda action: run.note_head(run.branch.checkpoint(action), action),
+            after_change=checkpoint,
         )
     except Stopped:
         run.branch.checkpoint()

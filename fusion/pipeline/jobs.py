@@ -8,7 +8,7 @@ from fusion.engine.engine import Conclusion, JobKind
 from fusion.engine.jobs import Attempt, Job
 from fusion.harness import prompts
 from fusion.harness.failures import GoingInCircles, OutOfTurns, OverBudget, Postponed, ProviderRefused
-from fusion.pipeline import execution, inspection, landing, planning, pushing, reviewing, watching, workspace
+from fusion.pipeline import execution, inspection, landing, planning, pushing, racing, reviewing, watching, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Primitives, Visit
 from fusion.sandbox.shell import NoSandbox
@@ -17,10 +17,11 @@ from fusion.tasks import gate, transition
 from fusion.tasks.models import Task
 from fusion.text import clipped
 from fusion.workflow.kinds import KINDS
-from fusion.workflow.outcomes import Ask, Hold
+from fusion.workflow.outcomes import Ask, Hold, Outcome
 
 LONGEST_REASON = 2000
 
+_GIVING_UP = (Ask.ERROR, Ask.DECISION, Ask.BUDGET, Ask.MODEL, Ask.TARGET)
 _ASKS: dict[type[Exception], Ask] = {
     ProviderRefused: Ask.MODEL,
     NoSandbox: Ask.SANDBOX,
@@ -63,6 +64,8 @@ def _primitives(run: Run) -> Primitives:
     return Primitives(
         plan=partial(planning.plan, run),
         review_plan=partial(reviewing.review_plan, run),
+        start_race=partial(racing.start, run),
+        judge_race=partial(racing.judge, run),
         prepare=partial(workspace.prepare, run),
         execute=partial(execution.execute, run),
         inspect=partial(inspection.inspect, run),
@@ -77,7 +80,12 @@ def _primitives(run: Run) -> Primitives:
 
 def _hold(job: Job, held: Hold) -> None:
     held.reason = clipped(held.reason, LONGEST_REASON)
-    transition.hold(Task.get_by_id(job.subject), held)
+    task = Task.get_by_id(job.subject)
+    # A workflow may have a way on without a person, as an attempt in a race does. A question still waits.
+    if held.ask in _GIVING_UP and task.graph.edge(task.cursor, "outcome:gave-up"):
+        transition.advance(task, Outcome(False, held.reason, value="gave-up"))
+    else:
+        transition.hold(task, held)
 
 
 def _node_failed(job: Job, reason: str) -> None:

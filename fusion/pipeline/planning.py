@@ -44,6 +44,7 @@ def plan(run: Run, feedback: str) -> int:
     submitted = agents.converse(
         run,
         "planner",
+        at=run.target_tip,
         tools=[*read_tools.for_commit(files), agents.ASK_USER],
         finish=Tool("submit_plan", SubmitPlan, agents.accept),
         facts=facts,

@@ -75,7 +75,7 @@ def _review(
 ) -> Judgement:
     finish = Tool("submit_review", SubmitReview, agents.accept)
     try:
-        submitted = agents.converse(run, role, tools=tools, finish=finish, facts=facts)
+        submitted = agents.converse(run, role, at=head or run.target_tip, tools=tools, finish=finish, facts=facts)
         verdict, notes = Verdict(submitted.verdict), submitted.notes
     except NoResult as error:
         verdict, notes = Verdict.UNAVAILABLE, str(error)

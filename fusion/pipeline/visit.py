@@ -82,6 +82,8 @@ class Primitives:
     plan: Callable[[str], int]
     """Given feedback, has a plan made and stored. Returns how many steps it has."""
     review_plan: Callable[[], Judgement]
+    start_race: Callable[[], int]
+    judge_race: Callable[[], str | None]
     prepare: Callable[[], object]
     execute: Callable[[str], Work]
     inspect: Callable[[], Inspected]

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from annotated_types import Interval, MaxLen, Predicate
 from peewee import CharField, CompositeKey, IntegerField, JSONField
@@ -49,10 +49,15 @@ def _starts_with_slash_or_tilde(path: str) -> bool:
 
 
 Line = Annotated[str, MaxLen(10_000), Predicate(_has_no_nul)]
+Prose = Annotated[str, MaxLen(100_000), Predicate(_has_no_nul)]
+Thinking = Literal["", "off", "low", "medium", "high"]
 Dollars = Annotated[float, Interval(ge=0, le=10**9)]
 Tokens = Annotated[int, Interval(ge=0, le=10**15)]
 Lines = Annotated[tuple[Line, ...], MaxLen(100)]
 Paths = Annotated[tuple[Annotated[Line, Predicate(_starts_with_slash_or_tilde)], ...], MaxLen(100)]
+
+MODEL_LANES = ("planner", "executor", "reviewer", "conflict_fixer", "summariser")
+_PROMPT_HELP = "Replaces its instructions. {default} stands for Fusion's own."
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,7 @@ class Settings:
     model: Line = _setting(
         "", "Agents", "Model", "Written provider:name. It plans, builds and reviews.", variable="FUSION_MODEL"
     )
+    thinking: Thinking = _setting("", "Agents", "Thinking", "How hard models think, if they can be told.")
     fallback_model: Line = _setting("", "Agents", "Fallback model", "Used while the model is busy, down or refused.")
     max_concurrent: Annotated[int, Interval(ge=1, le=100)] = _setting(
         4, "Agents", "Tasks at once", "How many of a project's tasks may work at the same time."
@@ -99,6 +105,21 @@ class Settings:
     global_pause: bool = _setting(
         False, "Agents", "Pause everything", "Stops every project's agents now. Work is kept.", only=Source.GLOBAL
     )
+    planner_model: Line = _setting("", "Model lanes", "Planner", "Left empty, the model.")
+    planner_thinking: Thinking = _setting("", "Model lanes", "Planner's thinking", "")
+    executor_model: Line = _setting("", "Model lanes", "Executor", "Left empty, the model.")
+    executor_thinking: Thinking = _setting("", "Model lanes", "Executor's thinking", "")
+    reviewer_model: Line = _setting("", "Model lanes", "Reviewer", "It also ranks races. Left empty, the model.")
+    reviewer_thinking: Thinking = _setting("", "Model lanes", "Reviewer's thinking", "")
+    conflict_fixer_model: Line = _setting("", "Model lanes", "Conflict fixer", "Left empty, the executor's.")
+    conflict_fixer_thinking: Thinking = _setting("", "Model lanes", "Conflict fixer's thinking", "")
+    summariser_model: Line = _setting(
+        "", "Model lanes", "Summariser", "It shortens long conversations. Left empty, the agent's own."
+    )
+    summariser_thinking: Thinking = _setting("", "Model lanes", "Summariser's thinking", "")
+    planner_prompt: Prose = _setting("", "Prompts", "Planner", _PROMPT_HELP)
+    executor_prompt: Prose = _setting("", "Prompts", "Executor", _PROMPT_HELP)
+    reviewer_prompt: Prose = _setting("", "Prompts", "Reviewer", _PROMPT_HELP)
     task_budget_dollars: Dollars = _setting(10.0, "Budgets", "Dollars a task", "Then its card waits for you.")
     task_budget_tokens: Tokens = _setting(20_000_000, "Budgets", "Tokens a task", "In and out, cached ones included.")
     daily_budget_dollars: Dollars = _setting(50.0, "Budgets", "Dollars a day", "For one project, until midnight.")
@@ -162,6 +183,11 @@ def about(key: str) -> About:
     return declared
 
 
+def options(key: str) -> tuple[str, ...]:
+    """The values that it can have, if they are few."""
+    return get_args(FIELDS[key].type) if get_origin(FIELDS[key].type) is Literal else ()
+
+
 def of(project: Project | None) -> Settings:
     return Settings(**{FIELDS[key].name: found.value for key, found in resolve(project).items()})
 
@@ -178,6 +204,10 @@ def resolve(project: Project | None) -> dict[str, Resolved]:
     for row in stored.order_by(Setting.scope):
         value = tuple(row.value) if isinstance(row.value, list) else row.value
         found[row.key] = Resolved(value, Source.PROJECT if row.scope else Source.GLOBAL)
+    for aspect in ("model", "thinking"):  # The nearer source wins, even over a choice for one lane.
+        for key in (camel(f"{lane}_{aspect}") for lane in MODEL_LANES):
+            if found[aspect].source is Source.PROJECT and found[key].source is Source.GLOBAL:
+                found[key] = Resolved("", Source.DEFAULT)
     return found
 
 

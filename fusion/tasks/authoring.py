@@ -20,10 +20,10 @@ from fusion.workflow.outcomes import Ask
 COMMENT = "task:comment"
 
 
-def create(project: Project, new: NewTask, *, filed_by: Task | None = None) -> Task:
+def create(project: Project, new: NewTask, *, filed_by: Task | None = None, entered_for: Task | None = None) -> Task:
     """A task that an agent files starts paused, so that agents cannot keep each other at work."""
     graph = library.load(new.workflow_id)
-    column = graph.column_named(new.column) if new.column else graph.column_for(Role.INTAKE)
+    column = graph.column_named(new.column) if new.column else graph.columns[0]
     with transaction():
         number = (Task.select(fn.MAX(Task.number)).scalar() or 0) + 1
         task = Task.create(
@@ -34,6 +34,9 @@ def create(project: Project, new: NewTask, *, filed_by: Task | None = None) -> T
             description=new.description,
             priority=new.priority,
             filed_by=filed_by and filed_by.id,
+            entered_for=entered_for and entered_for.id,
+            race=new.race,
+            choices=new.over(entered_for.choices if entered_for else {}),
             workflow=snapshot(graph),
             cursor="",
             column="",
@@ -51,16 +54,24 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
     """A new description sends unfinished work back to be planned: what was approved was another task."""
     with transaction():
         task = find(task_id)
-        given = changes.model_dump(exclude_none=True, exclude={"dependencies"})
+        given = changes.model_dump(exclude_none=True, include={"title", "description", "priority"})
         changed = [name for name, value in given.items() if not _same(getattr(task, name), value)]
         if "description" in changed and task.archived and not task.outcome:
             raise WrongState(f"{task.id} is in the archive. Restore it before you change what it is to do.")
         for name in changed:
             setattr(task, name, given[name])
+        for name, value in (("choices", changes.over(task.choices)), ("race", changes.race)):
+            if value is not None and value != getattr(task, name):
+                if name == "race" and (task.head or task.cursor == transition.judging_node(task)):
+                    raise WrongState(f"{task.id} is already being built, so its race cannot change.")
+                setattr(task, name, value)
+                changed.append("models" if name == "choices" else name)
         if changes.dependencies is not None and dependencies.replace(task, changes.dependencies):
             changed.append("dependencies")
         if changed:
             transition.edited(task, f"Changed the {listed(changed)}.")
+        if "models" in changed and task.ask == Ask.MODEL:
+            transition.release(task, "")
         if "description" in changed and not task.outcome:
             plans.attach(task, None)
             text = "Sent back to be planned from its new description."
@@ -98,12 +109,16 @@ def note(task: Task, text: str) -> None:
         events.record(COMMENT, text, task.project_id, task.id)
 
 
-def comments_after(task_id: str, event_id: int) -> list[tuple[int, str]]:
-    return [(event.id, event.text) for event in events.about(task_id, kind=COMMENT, after=event_id)]
+def comments_after(task: Task, event_id: int) -> list[tuple[int, str]]:
+    """An attempt in a race also hears what is said to the task that it was entered for."""
+    subjects = filter(None, (task.id, task.entered_for))
+    return sorted(
+        (each.id, each.text) for name in subjects for each in events.about(name, kind=COMMENT, after=event_id)
+    )
 
 
 def last_comment(task: Task) -> int:
-    return max((number for number, _ in comments_after(task.id, 0)), default=0)
+    return max((number for number, _ in comments_after(task, 0)), default=0)
 
 
 def has_unread_comment(task: Task) -> bool:

@@ -20,7 +20,7 @@ PAGE = 20
 _CARD_FIELDS = (
     *(Task.id, Task.title, Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
-    *(Task.deleted, Task.scope, Task.flags),
+    *(Task.deleted, Task.scope, Task.flags, Task.choices, Task.entered_for, Task.fixing_conflicts),
     fn.SUBSTR(Task.description, 1, 400).alias("description"),
 )
 

@@ -17,13 +17,15 @@ from fusion.tasks import transition
 from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask
 
+_MODELS = {key for key in settings.FIELDS if key.lower().endswith("model")}
+
 # A card that waits because of a setting looks again when that setting changes.
 _FREED_BY = {
     Ask.APPROVAL: {"requirePlanApproval"},
     Ask.MERGE: {"autoMerge", "testCommand"},
     Ask.NETWORK: {"allowNetwork"},
     Ask.SANDBOX: {"allowUnsandboxed"},
-    Ask.MODEL: {"model", "fallbackModel"},
+    Ask.MODEL: _MODELS,
     Ask.BUDGET: {"taskBudgetDollars", "taskBudgetTokens"},
     Ask.SETUP: {"setupCommand", "copyFiles", "passEnv", "readablePaths"},
     Ask.TARGET: {"testCommand", "setupCommand", "copyFiles", "passEnv", "readablePaths", "allowNetwork"},
@@ -60,7 +62,7 @@ def remove_project(project: Project) -> None:
 def change_settings(project: Project | None, given: Mapping[str, object]) -> None:
     """All of the changes, or none."""
     values = settings.parse(given)
-    for model in filter(None, map(values.get, ("model", "fallbackModel"))):
+    for model in filter(None, map(values.get, _MODELS)):
         providers.split(model)
     if project and values.get("targetBranch") is not None:
         discovery.require_branch(Git(Path(project.path)), values["targetBranch"])

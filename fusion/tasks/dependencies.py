@@ -22,9 +22,13 @@ def replace(task: Task, wanted: Sequence[str]) -> bool:
     if loop := _path(needs, task.id):
         raise BadInput(f"That would make a cycle: {' → '.join([task.id, *loop])}.", "DEPENDENCY_CYCLE")
     Dependency.delete().where(Dependency.task == task).execute()
+    add(task, needs)
+    return before != set(needs)
+
+
+def add(task: Task, needs: Sequence[str]) -> None:
     if needs:
         Dependency.insert_many([{"task": task.id, "needs": each} for each in needs]).execute()
-    return before != set(needs)
 
 
 def of(task_ids: Iterable[str]) -> defaultdict[str, list[Task]]:

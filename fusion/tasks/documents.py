@@ -9,7 +9,7 @@ from fusion.harness.transcript import Entry
 from fusion.store import settings
 from fusion.store.events import Event
 from fusion.store.projects import Project
-from fusion.tasks import evidence, plans, standing
+from fusion.tasks import evidence, plans, races, standing
 from fusion.tasks.models import Task
 from fusion.text import camel
 
@@ -26,6 +26,10 @@ def tasks(project: Project, rows: list[Task]) -> list[Document]:
             "dependencies": list(stands[row.id].dependencies),
             "actions": list(stands[row.id].actions),
             "flags": row.flags,
+            "children": [child.removeprefix("child: ")] if (child := stands[row.id].child) else [],
+            "race": row.race,
+            "enteredFor": row.entered_for,
+            **row.choices,
             "workflowId": row.graph.id,
             "node": row.cursor,
             "createdAt": timestamp(row.created_at),
@@ -51,6 +55,17 @@ def reviews(row: Task) -> list[Document]:
 def checks(row: Task) -> list[Document]:
     shown = ("purpose", "command", "passed", "ending", "seconds", "tree", "clean", "together_with", "output")
     return [_dated(each, *shown) for each in evidence.checks(row)]
+
+
+def attempts(row: Task) -> list[Document]:
+    return [
+        {
+            "id": each.task.id,
+            **_fields(each, "model", "result", "rank", "is_chosen"),
+            "usage": _camel_keys(asdict(each.usage)),
+        }
+        for each in races.attempts(row)
+    ]
 
 
 def checkpoints(row: Task) -> list[Document]:

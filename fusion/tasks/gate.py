@@ -15,7 +15,7 @@ from fusion.harness import availability
 from fusion.store import projects, settings
 from fusion.store.home import home
 from fusion.store.projects import Project
-from fusion.tasks import scopes, transition
+from fusion.tasks import lanes, scopes, transition
 from fusion.tasks.models import Task
 from fusion.text import listed
 from fusion.workflow.kinds import Lane
@@ -27,8 +27,9 @@ def admit(due: "ModelSelect[Job]", now: float) -> Job | None:
     for project in projects.every():
         gate = Gate(project, now)
         queued = due.where(Job.project_id == project.id).order_by(Job.rank)
-        lanes = [lane for lane in _lanes_in_use(queued) if not gate.lane_obstacle(lane)]
-        firsts = [job for lane in lanes if (job := gate.first(queued.where(Job.lane == lane), lane))]
+        open_lanes = [(lane, need) for lane, need in _lanes_in_use(queued) if not gate.lane_obstacle(lane, need)]
+        heads = (gate.first(queued.where(Job.lane == lane, Job.need == need), lane) for lane, need in open_lanes)
+        firsts = [job for job in heads if job]
         if gate.pause and not gate.landing:  # A landing that has happened is recorded whatever is paused.
             firsts.extend(queued.where(Job.lane == Lane.LANDING, Job.rank == transition.COMMITTING_RANK).limit(1))
         if job := min(firsts, key=lambda job: job.rank, default=None):
@@ -49,6 +50,7 @@ class Gate:
 
     def __init__(self, project: Project, now: float) -> None:
         self.project, self.now = project, now
+        self._model_obstacles: dict[str, str | None] = {}
 
     @cached_property
     def settings(self) -> settings.Settings:
@@ -82,29 +84,33 @@ class Gate:
             return f"Waiting for {listed(unmet)}."
         if lane is Lane.LANDING and not self.pause and self.landing and task.id in self.queue:
             return f"Number {self.queue.index(task.id) + 1} in the merge queue, which {self.landing.subject} leads."
-        return self.lane_obstacle(lane) or (self._turn_obstacle(task) if lane is Lane.WORK else None)
+        return self.lane_obstacle(lane, lanes.need(task)) or (self._turn_obstacle(task) if lane is Lane.WORK else None)
 
-    def lane_obstacle(self, lane: Lane) -> str | None:
+    def lane_obstacle(self, lane: Lane, need: str) -> str | None:
         if self.pause:
             return self.pause
         if lane is Lane.LANDING:
             return f"In the merge queue, which {self.landing.subject} leads." if self.landing else None
         if lane is Lane.WORK and self._disk_obstacle:
             return self._disk_obstacle
-        if lane is not Lane.SLOT and self.model_obstacle:
-            return self.model_obstacle
+        if need and (unavailable := self._model_obstacle(need)):
+            return unavailable
         if len(self.running) - bool(self.landing) >= self.settings.max_concurrent:
             return f"Waiting for a slot: the limit is {self.settings.max_concurrent} at once."
         return None
 
-    @cached_property
-    def model_obstacle(self) -> str | None:
-        return availability.obstacle(self.project.id, self.settings, self.now)
+    def _model_obstacle(self, need: str) -> str | None:
+        if need not in self._model_obstacles:
+            needed = lanes.settings_needed(self.settings, need)
+            self._model_obstacles[need] = availability.obstacle(self.project.id, needed, self.now)
+        return self._model_obstacles[need]
 
     def first(self, queued: "ModelSelect[Job]", lane: Lane) -> Job | None:
         if lane is not Lane.WORK or not self._turn_holders:
             return queued.get_or_none()
-        joined = queued.select(Task.id, Task.has_turn, Task.scope).join(Task, on=Task.id == Job.subject)
+        joined = queued.select(Task.id, Task.has_turn, Task.entered_for, Task.scope).join(
+            Task, on=Task.id == Job.subject
+        )
         scoped = cast(Iterable[Task], joined.objects(Task))
         free = next((task for task in scoped if not self._turn_obstacle(task)), None)
         return queued.where(Job.subject == free.id).get_or_none() if free else None
@@ -124,14 +130,14 @@ class Gate:
 
     def _turn_obstacle(self, task: Task) -> str | None:
         """A task that has the turn is never made to wait for one, so no two can wait for each other."""
-        for other in () if task.has_turn else self._turn_holders:
+        for other in () if task.has_turn or task.entered_for else self._turn_holders:
             if shared := scopes.overlap(task.scope, other.scope):
                 return f"Waiting for {other.id}, which also changes {shared}."
         return None
 
 
-def _lanes_in_use(queued: "ModelSelect[Job]") -> list[Lane]:
-    return [Lane(job.lane) for job in queued.select(Job.lane).order_by().distinct()]
+def _lanes_in_use(queued: "ModelSelect[Job]") -> list[tuple[Lane, str]]:
+    return [(Lane(job.lane), job.need) for job in queued.select(Job.lane, Job.need).order_by().distinct()]
 
 
 def _describe(task: Task) -> str:

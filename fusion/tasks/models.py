@@ -18,7 +18,7 @@ from peewee import (
     TextField,
 )
 
-from fusion.errors import NotFound
+from fusion.errors import NotFound, WrongState
 from fusion.store.database import Row
 from fusion.store.projects import Project
 from fusion.text import one_line
@@ -59,6 +59,9 @@ class Task(Row):
     filed_by = CharField(null=True)  # The task whose agent filed this one.
     reverts = CharField(null=True, index=True)  # The landed task that this one undoes.
     merges = CharField(null=True, index=True)  # A commit of the remote, which becomes its commit's second parent.
+    entered_for = CharField(null=True, index=True)  # The task in whose race this is an attempt.
+    race = JSONField(default=list)  # The models that are to race for it.
+    choices = JSONField(default=dict)  # Its own models and thinking levels, by their settings' keys.
     created_at = DoubleField(default=time.time)
 
     # Where it stands. Only `transition` writes these.
@@ -71,6 +74,7 @@ class Task(Row):
     retry_at = CharField(null=True)  # The node that a retry goes to, if not the cursor's.
     paused = BooleanField(default=False)
     has_turn = BooleanField(default=False)  # Tasks with an overlapping file scope wait for this one.
+    fixing_conflicts = BooleanField(default=False)
     committing = BooleanField(default=False)  # The target is being moved, which cannot be called off.
     outcome = CharField(null=True)
     commit = CharField(null=True)
@@ -119,7 +123,10 @@ class Task(Row):
 
     @property
     def landing_node(self) -> str:
-        return next(node.id for node in self.graph.nodes if node.kind != END and KINDS[node.kind].lane is Lane.LANDING)
+        landings = (node.id for node in self.graph.nodes if node.kind != END and KINDS[node.kind].lane is Lane.LANDING)
+        if found := next(landings, None):
+            return found
+        raise WrongState(f"{self.id} cannot land: its workflow, {self.graph.name}, has no landing.", "CANNOT_LAND")
 
     @property
     def is_put_away(self) -> bool:

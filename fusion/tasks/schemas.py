@@ -1,39 +1,86 @@
 """What the verbs accept, from any door."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field
 
+from fusion.harness import providers
 from fusion.inputs import Input, Words
+from fusion.store.settings import Thinking
 from fusion.tasks import plans
 from fusion.tasks.models import Priority
 from fusion.text import printable
 from fusion.workflow import library
+
+
+def _is_a_model(name: str) -> str:
+    if name := name.strip():
+        providers.split(name)
+    return name
+
+
+def _is_a_race(models: list[str]) -> list[str]:
+    if len(models) == 1 or not all(models):
+        raise ValueError("needs two models or more")
+    return models
+
 
 Title = Annotated[str, Field(max_length=300), AfterValidator(lambda title: " ".join(printable(title).split()))]
 TaskIds = Annotated[list[Annotated[str, Field(max_length=40)]], Field(max_length=200)]
 Lines = Annotated[list[Annotated[Words, Field(max_length=2000)]], Field(max_length=500)]
 
 
-class NewTask(Input):
+ModelName = Annotated[str, Field(max_length=300), AfterValidator(_is_a_model)]
+Race = Annotated[list[ModelName], Field(max_length=8), AfterValidator(_is_a_race)]
+
+
+class Choices(Input):
+    """A task's own models and thinking levels. An empty string takes a choice back."""
+
+    model: ModelName | None = None
+    thinking: Thinking | None = None
+    planner_model: ModelName | None = None
+    planner_thinking: Thinking | None = None
+    executor_model: ModelName | None = None
+    executor_thinking: Thinking | None = None
+    reviewer_model: ModelName | None = None
+    reviewer_thinking: Thinking | None = None
+    conflict_fixer_model: ModelName | None = None
+    conflict_fixer_thinking: Thinking | None = None
+    summariser_model: ModelName | None = None
+    summariser_thinking: Thinking | None = None
+
+    def over(self, before: Mapping[str, str]) -> dict[str, str]:
+        given = self.model_dump(by_alias=True, exclude_none=True, include=set(Choices.model_fields))
+        return {key: value for key, value in {**before, **given}.items() if value}
+
+
+class NewTask(Choices):
     description: Words
     title: Title | None = None
     priority: Priority = Priority.NORMAL
     dependencies: TaskIds = Field(default_factory=list)
     workflow_id: str = library.DEFAULT
     column: str | None = None
+    race: Race = Field(default_factory=list)
 
 
-class TaskChanges(Input):
+class TaskChanges(Choices):
     description: Words | None = None
     title: Title | None = None
     priority: Priority | None = None
     dependencies: TaskIds | None = None
+    race: Race | None = None
 
 
 class Move(Input):
     column: str
     paused: bool | None = None
+
+
+class Choice(Input):
+    attempt: Annotated[str, Field(max_length=40)]
 
 
 class Rewind(Input):

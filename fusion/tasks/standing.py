@@ -43,6 +43,7 @@ class Standing:
     activity: str = ""
     actions: tuple[Action, ...] = ()
     dependencies: tuple[str, ...] = ()
+    child: str = ""
 
 
 _OFFERS = {
@@ -67,8 +68,8 @@ def of_all(project: Project, tasks: Sequence[Task]) -> dict[str, Standing]:
 
 
 def _standing(task: Task, needs: list[Task], gate: Gate, engine_up: bool) -> Standing:
-    def stands(status: Status, reason: str = "", *actions: Action, activity: str = "") -> Standing:
-        return Standing(status, reason, activity, actions, tuple(each.id for each in needs))
+    def stands(status: Status, reason: str = "", *actions: Action, activity: str = "", child: str = "") -> Standing:
+        return Standing(status, reason, activity, actions, tuple(each.id for each in needs), child)
 
     way_back = [Action.RESTORE] if task.deleted else [Action.UNARCHIVE] if task.archived else []
     if task.outcome:
@@ -83,7 +84,7 @@ def _standing(task: Task, needs: list[Task], gate: Gate, engine_up: bool) -> Sta
     if task.ask:
         return stands(Status.FAILED if task.ask == Ask.ERROR else Status.WAITING, task.reason, *_offers(task))
     if engine_up and (job := gate.running.get(task.id)):
-        return stands(Status.RUNNING, activity=job.activity)
+        return stands(Status.RUNNING, activity=job.activity, child=job.guest)
     otherwise = "About to start." if engine_up else "Fusion is not running. Start it with `fusion serve`."
     return stands(Status.QUEUED, gate.obstacle(task, KINDS[task.node.kind].lane, needs) or otherwise)
 

@@ -13,7 +13,7 @@ from fusion.engine.jobs import Job
 from fusion.errors import WrongState
 from fusion.store import events, settings
 from fusion.store.changes import Change, announce
-from fusion.tasks import dependencies
+from fusion.tasks import dependencies, lanes
 from fusion.tasks.models import Ending, Priority, Task
 from fusion.workflow import walker
 from fusion.workflow.graph import END, Role
@@ -35,7 +35,7 @@ NEVER = 1e18
 
 def start(task: Task) -> None:
     """Its job has been claimed."""
-    task.has_turn |= KINDS[task.node.kind].lane is Lane.WORK
+    task.has_turn |= KINDS[task.node.kind].lane is Lane.WORK and not task.entered_for
     _store(task, active=True)
     announce(Change(task.project_id, task.id, chatter=True))
 
@@ -44,6 +44,7 @@ def advance(task: Task, outcome: Outcome) -> None:
     was = task.node
     task.context = {**task.context, **outcome.patch}
     task.committing, task.commit = False, outcome.landed or task.commit
+    task.fixing_conflicts = bool(outcome.patch.get("conflicts"))
     match walker.route(task.graph, task.cursor, outcome, task.spent):
         case walker.Go(target, spent):
             task.spent = spent
@@ -93,6 +94,10 @@ def checked_against(task: Task, tip: str) -> None:
 def is_due(task: Task) -> bool:
     """Whether its job could run now, for all that the task itself is concerned."""
     return not task.ask and Job.select().where(Job.subject == task.id, Job.lane != "", ~Job.blocked).exists()
+
+
+def judging_node(task: Task) -> str:
+    return next((edge.target for edge in task.graph.edges if edge.when == "outcome:race"), "")
 
 
 def ask_for_push(project_id: int) -> None:
@@ -146,7 +151,7 @@ def edited(task: Task, text: str) -> None:
     """Its words, priority or dependencies changed. A running job is left to run."""
     job = Job.get_or_none(Job.subject == task.id, Job.kind == NODE_JOB)
     _store(task, active=bool(job and job.attempt))
-    Job.update(rank=_rank(task)).where(Job.subject == task.id).execute()
+    Job.update(rank=_rank(task), need=lanes.need(task)).where(Job.subject == task.id, Job.lane != "").execute()
     dependencies.block_jobs(task)
     events.record("task:edited", text, task.project_id, task.id)
 
@@ -183,7 +188,16 @@ def _commit(
     had_job = jobs.cancel(task.id)
     if runs:
         lane = KINDS[task.node.kind].lane
-        jobs.enqueue(NODE_JOB, task.id, task.project_id, phase=task.cursor, lane=lane, rank=_rank(task), at=at or 0)
+        jobs.enqueue(
+            NODE_JOB,
+            task.id,
+            task.project_id,
+            phase=task.cursor,
+            lane=lane,
+            need=lanes.need(task),
+            rank=_rank(task),
+            at=at or 0,
+        )
         dependencies.block_jobs(task)
     elif put_away and (task.head or had_job):
         jobs.enqueue(TIDY_JOB, task.id, task.project_id)
@@ -195,6 +209,20 @@ def _commit(
         events.record(kind, text, task.project_id, task.id, **data)
     else:
         announce(Change(task.project_id, task.id))
+    if task.race:
+        _lead_attempts(task)
+
+
+def _lead_attempts(task: Task) -> None:
+    """Attempts pause and resume with their task, and are put away once it no longer waits for them."""
+    is_racing = task.cursor == judging_node(task) and not (task.archived or task.deleted)
+    for attempt in list(Task.select().where(Task.entered_for == task.id, ~Task.archived, ~Task.deleted)):
+        if not is_racing and not attempt.outcome:
+            enter(attempt, attempt.graph.entry(Role.DONE), "task:moved", f"The race of {task.id} is over.")
+        if not is_racing:
+            archive(attempt)
+        elif not attempt.outcome and attempt.paused != task.paused:
+            set_paused(attempt, task.paused)
 
 
 def _store(task: Task, *, active: bool) -> None:

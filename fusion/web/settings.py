@@ -24,6 +24,7 @@ class Field:
     value: Any
     source: Source
     can_reset: bool
+    options: tuple[str, ...]
 
 
 @live_page(routes, "")
@@ -31,7 +32,7 @@ def show() -> Page:
     scope = _scope()
     here = Source.PROJECT if scope else Source.GLOBAL
     fields = [
-        Field(key, settings.about(key), found.value, found.source, found.source is here)
+        Field(key, settings.about(key), found.value, found.source, found.source is here, settings.options(key))
         for key, found in settings.resolve(scope).items()
         if settings.about(key).only in (None, here)
     ]

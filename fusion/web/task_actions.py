@@ -3,9 +3,9 @@
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
-from fusion.tasks import authoring, steering, undoing
+from fusion.tasks import authoring, races, steering, undoing
 from fusion.tasks.models import Task, find
-from fusion.tasks.schemas import Message, Move, OptionalMessage, PlanText, Rewind, TaskChanges
+from fusion.tasks.schemas import Choice, Message, Move, OptionalMessage, PlanText, Rewind, TaskChanges
 from fusion.web import replies
 from fusion.web.replies import Undo
 
@@ -50,8 +50,8 @@ def comment(task_id: str) -> ResponseReturnValue:
 @routes.post("/edit")
 def edit(task_id: str) -> ResponseReturnValue:
     given = replies.form_fields()
-    needs = given.get("dependencies", "").replace(",", " ").split()
-    task = authoring.edit(task_id, TaskChanges.parse({**given, "dependencies": needs}))
+    lists = {name: given[name].replace(",", " ").split() for name in ("dependencies", "race") if name in given}
+    task = authoring.edit(task_id, TaskChanges.parse({**given, **lists}))
     return replies.go(url_for("tasks.show", task_id=task.id), "Saved.")
 
 
@@ -69,6 +69,12 @@ def edit_plan(task_id: str) -> ResponseReturnValue:
     )
     task = authoring.edit_plan(task_id, text.as_plan())
     return replies.go(url_for("tasks.show", task_id=task.id), "Saved the plan.")
+
+
+@routes.post("/choose")
+def choose(task_id: str) -> ResponseReturnValue:
+    races.choose(task_id, Choice.parse(replies.form_fields()).attempt)
+    return replies.stay("Chosen. It is tested and reviewed before it lands.")
 
 
 @routes.post("/rewind")

@@ -12,10 +12,11 @@ from fusion.api import exchange
 from fusion.errors import NotFound
 from fusion.harness import transcript
 from fusion.repo.git import GitError
-from fusion.store import events
-from fusion.tasks import authoring, board, changes, dependencies, evidence, plans, undoing
+from fusion.store import events, settings
+from fusion.tasks import authoring, board, changes, dependencies, evidence, plans, races, undoing
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task, find
+from fusion.text import camel
 from fusion.web import diffs
 from fusion.web.pages import Feed, Page, Regions, live_page, part
 
@@ -24,7 +25,7 @@ ROWS_A_PAGE = 100
 routes = Blueprint("tasks", __name__)
 
 
-@live_page(routes, "/tasks/<task_id>", "/tasks/<task_id>/<any(transcript, changes, checks, cost, timeline):tab>")
+@live_page(routes, "/tasks/<task_id>", "/tasks/<task_id>/<any(transcript, changes, checks, cost, timeline, race):tab>")
 def show(task_id: str, tab: str = "plan") -> Page:
     task = find(task_id, deleted_too=True)
     card = board.cards(task.project, [task])[0]
@@ -37,7 +38,8 @@ def show(task_id: str, tab: str = "plan") -> Page:
         ),
         **_TABS[tab](task, card),
     }
-    return Page("tasks/show.html", task.project, regions, lambda: {"task": task, "tab": tab, "tabs": _TABS}, task.id)
+    shown = {"task": task, "tab": tab, "tabs": [name for name in _TABS if name != "race" or task.race]}
+    return Page("tasks/show.html", task.project, regions, lambda: shown, None if tab == "race" else task.id)
 
 
 @routes.get("/tasks/<task_id>/file")
@@ -64,7 +66,15 @@ def menu(task_id: str) -> str:
 def edit(task_id: str) -> str:
     task = find(task_id)
     needs = [each.id for each in dependencies.of([task.id])[task.id]]
-    return render_template("tasks/edit.html", project=task.project, task=task, needs=needs)
+    lanes = [(camel(lane), lane.replace("_", " ").capitalize()) for lane in settings.MODEL_LANES]
+    return render_template(
+        "tasks/edit.html",
+        project=task.project,
+        task=task,
+        needs=needs,
+        lanes=lanes,
+        thinking_levels=settings.options("thinking"),
+    )
 
 
 @routes.get("/tasks/<task_id>/plan")
@@ -100,6 +110,12 @@ def _changes(task: Task, card: Card) -> Regions:
     return {"tab": part("tasks/changes.html", "listing", task, files, exchange.number("from"), ROWS_A_PAGE, problem)}
 
 
+def _race(task: Task, card: Card) -> Regions:
+    attempts = races.attempts(task)
+    files = {each.task.id: found.files if (found := changes.of(each.task)) else [] for each in attempts}
+    return {"tab": part("tasks/race.html", "race", task, attempts, files)}
+
+
 def _checks(task: Task, card: Card) -> Regions:
     return {"tab": part("tasks/checks.html", "checks", evidence.reviews(task), evidence.checks(task))}
 
@@ -117,6 +133,7 @@ def _timeline(task: Task, card: Card) -> Regions:
 
 _TABS: dict[str, Callable[[Task, Card], Regions]] = {
     "plan": _plan,
+    "race": _race,
     "transcript": _transcript,
     "changes": _changes,
     "checks": _checks,

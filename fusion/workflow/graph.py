@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from fusion.errors import BadInput
+from fusion.errors import BadInput, WrongState
 from fusion.text import one_line
 
 END = "end"  # The one node kind that has no runner.
@@ -43,7 +43,7 @@ class Edge:
     source: str
     when: str  # success, failure, or outcome:VALUE
     target: str
-    rework: int | None = None  # How often it may be taken. Only such edges may lead back.
+    rework: int | None = None  # How often it may be taken before a person is asked. Only such edges may lead back.
 
     @property
     def key(self) -> str:
@@ -80,7 +80,9 @@ class Graph:
         raise BadInput(f"There is no column {one_line(name, 40)}. Use one of: {choices}.", "UNKNOWN_COLUMN")
 
     def column_for(self, role: Role) -> Column:
-        return next(column for column in self.columns if column.role is role)
+        if found := next((column for column in self.columns if column.role is role), None):
+            return found
+        raise WrongState(f"The workflow {self.name} has no {role} column, so that cannot be done to this task.")
 
     def column_of(self, node_id: str) -> Column:
         return next(column for column in self.columns if column.id == self.node(node_id).column)

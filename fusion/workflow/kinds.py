@@ -21,6 +21,7 @@ class Lane(StrEnum):
 class NodeKind:
     lane: Lane
     run: Callable[[Any], Outcome]
+    agent: str = ""  # Whose model it needs.
 
 
 KINDS: dict[str, NodeKind] = {}
@@ -28,9 +29,9 @@ KINDS: dict[str, NodeKind] = {}
 Runner = TypeVar("Runner", bound=Callable[[Any], Outcome])
 
 
-def node_kind(name: str, lane: Lane) -> Callable[[Runner], Runner]:
+def node_kind(name: str, lane: Lane, *, agent: str = "") -> Callable[[Runner], Runner]:
     def register(run: Runner) -> Runner:
-        KINDS[name] = NodeKind(lane, run)
+        KINDS[name] = NodeKind(lane, run, agent)
         return run
 
     return register

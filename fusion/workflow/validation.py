@@ -23,7 +23,7 @@ def _naming(graph: Graph, kinds: Collection[str]) -> Iterator[str]:
         ("edge", [edge.key for edge in graph.edges]),
     ):
         yield from (f"{what} {name} appears twice. Keep one." for name, count in Counter(names).items() if count > 1)
-    for role in set(Role) - {column.role for column in graph.columns}:
+    for role in {Role.DONE, Role.ARCHIVE} - {column.role for column in graph.columns}:
         yield f"no column has the role {role}. Add one."
     for column in graph.columns:
         if column.role is not Role.ARCHIVE and (column.entry not in nodes or nodes[column.entry].column != column.id):
@@ -40,7 +40,7 @@ def _naming(graph: Graph, kinds: Collection[str]) -> Iterator[str]:
         yield from (f"edge {edge.key} names no node {end}." for end in (edge.source, edge.target) if end not in nodes)
         if not re.fullmatch(r"success|failure|outcome:\S+", edge.when):
             yield f"edge {edge.key} must match success, failure or outcome:VALUE."
-        if edge.rework is not None and (edge.rework < 1 or edge.when == "outcome:exhausted"):
+        if edge.rework is not None and (edge.rework < 0 or edge.when == "outcome:exhausted"):
             yield f"edge {edge.key} cannot have the rework budget {edge.rework}."
 
 

@@ -38,7 +38,7 @@ def route(graph: Graph, at: str, outcome: Outcome, spent: Spent) -> Go | Exhaust
     if outcome.judged and outcome.judged in before:
         reason = "The agent handed in the same work twice."
     elif len(before) >= edge.rework:
-        reason = f"It has been tried again {counted(edge.rework, 'time')}, the limit."
+        reason = f"It has been tried again {counted(edge.rework, 'time')}, the limit." if edge.rework else ""
     else:
         return Go(edge.target, {**spent, edge.key: [*before, outcome.judged]})
     way_out = graph.edge(at, "outcome:exhausted")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fusion.demo.chat_server import Answer, ChatServer
 
 KEY = "test-model-key-7d3e9b1a"
-FINISHERS = {"submit_plan": "planner", "task_done": "executor", "submit_review": "reviewer"}
+FINISHERS = {"submit_plan": "planner", "task_done": "executor", "submit_review": "reviewer", "submit_ranking": "judge"}
 
 
 def call(name, **arguments):
@@ -39,12 +39,18 @@ class Script:
     planner: list = field(default_factory=lambda: [plan()])
     plan_reviewer: list = field(default_factory=lambda: [review("APPROVE")])
     reviewer: list = field(default_factory=lambda: [review("APPROVE")])
+    judge: list = field(default_factory=list)
+    child: list = field(default_factory=list)
+    by_model: dict = field(default_factory=dict)  # Scripts that answer in this one's place for some models.
     marker: str = field(default_factory=lambda: f"case-{uuid.uuid4().hex[:8]}")
     requests: list = field(default_factory=list)
 
     def answer(self, asked):
+        if other := self.by_model.get(asked.model):
+            return other.answer(asked)
         role = next(role for tool, role in FINISHERS.items() if tool in asked.tools)
         role = "plan_reviewer" if role == "reviewer" and "<diff>" not in asked.prompt else role
+        role = "child" if asked.prompt.startswith("<job>") else role
         answers = getattr(self, role)
         answer = answers[min(len(self.asked(role)), len(answers) - 1)]
         self.requests.append((role, asked))

@@ -58,7 +58,7 @@ def test_every_walk_ends_and_reaches_done_only_by_a_successful_landing(random):
         (with_edge("execute", "failure", "nowhere"), "no node nowhere"),
         (with_edge("execute", "sometimes", "test"), "must match"),
         (with_edge("execute", "success", "review"), "appears twice"),
-        (with_edge("execute", "failure", "plan", 0), "rework budget"),
+        (with_edge("execute", "failure", "plan", -1), "rework budget"),
         (replace(CODING, nodes=(*CODING.nodes, Node("x", "magic", "X", "todo"))), "unknown kind magic"),
         (replace(CODING, nodes=(*CODING.nodes, Node("x", "test", "X", "todo"))), "node x"),
         (replace(CODING, columns=CODING.columns[:-1]), "role archive"),

@@ -4,13 +4,15 @@ from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Ask, Hold, Outcome
 
 
-@node_kind("prepare", Lane.WORK)
+@node_kind("prepare", Lane.WORK, agent="executor")
 def prepare(visit: Visit) -> Outcome:
+    if attempts := visit.do.start_race():
+        return Outcome(True, f"{attempts} attempts were entered.", value="race")
     visit.do.prepare()
     return Outcome(True, "Its worktree is ready.")
 
 
-@node_kind("execute", Lane.WORK)
+@node_kind("execute", Lane.WORK, agent="executor")
 def execute(visit: Visit) -> Outcome:
     work = visit.do.execute(visit.feedback)
     if not work.changed:

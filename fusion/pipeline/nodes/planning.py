@@ -4,7 +4,7 @@ from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Ask, Hold, Outcome
 
 
-@node_kind("plan", Lane.AGENT)
+@node_kind("plan", Lane.AGENT, agent="planner")
 def plan(visit: Visit) -> Outcome:
     steps = visit.do.plan(visit.feedback)
     return Outcome(True, f"Planned in {counted(steps, 'step')}.", patch={"feedback": ""})

@@ -10,13 +10,13 @@ _NOTES = {
 }
 
 
-@node_kind("plan-review", Lane.AGENT)
+@node_kind("plan-review", Lane.AGENT, agent="reviewer")
 def plan_review(visit: Visit) -> Outcome:
     prompts = {Verdict.REVISE: "plan_rejected", Verdict.RETHINK: "plan_rejected"}
     return _outcome(visit, visit.do.review_plan(), "the plan", prompts)
 
 
-@node_kind("code-review", Lane.AGENT)
+@node_kind("code-review", Lane.AGENT, agent="reviewer")
 def code_review(visit: Visit) -> Outcome:
     return _outcome(visit, visit.do.review_code(), "the work", {Verdict.REVISE: "revise", Verdict.RETHINK: "rethink"})
 

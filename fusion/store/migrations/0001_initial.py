@@ -56,6 +56,9 @@ def up(migrator: object, db: Database) -> None:
         filed_by = CharField(null=True)
         reverts = CharField(index=True, null=True)
         merges = CharField(index=True, null=True)
+        entered_for = CharField(index=True, null=True)
+        race = JSONField(default=list)
+        choices = JSONField(default=dict)
         created_at = DoubleField(default=time.time)
         workflow = CharField()
         cursor = CharField()
@@ -66,6 +69,7 @@ def up(migrator: object, db: Database) -> None:
         retry_at = CharField(null=True)
         paused = BooleanField(default=False)
         has_turn = BooleanField(default=False)
+        fixing_conflicts = BooleanField(default=False)
         committing = BooleanField(default=False)
         outcome = CharField(null=True)
         commit = CharField(null=True)
@@ -218,6 +222,7 @@ def up(migrator: object, db: Database) -> None:
         project_id = IntegerField(null=True)
         phase = CharField(default="")
         lane = CharField(default="")
+        need = CharField(default="")
         blocked = BooleanField(default=False)
         rank = BigIntegerField(default=0)
         run_at = DoubleField(index=True, default=0)
@@ -225,6 +230,7 @@ def up(migrator: object, db: Database) -> None:
         lease_until = DoubleField(null=True)
         lost_leases = IntegerField(default=0)
         activity = TextField(default="")
+        guest = TextField(default="")
 
         class Meta:
             database = db

@@ -1,0 +1,10 @@
+from fusion.pipeline.visit import Visit
+from fusion.workflow.kinds import Lane, node_kind
+from fusion.workflow.outcomes import Outcome
+
+
+@node_kind("judge", Lane.AGENT, agent="reviewer")
+def judge(visit: Visit) -> Outcome:
+    if winner := visit.do.judge_race():
+        return Outcome(True, f"{winner} won the race.")
+    return Outcome(False, "No attempt passed the tests.")
