@@ -65,7 +65,16 @@ class Caller:
 
         try:
             stop, silence = self.record.attempt.stop, self.settings.silence_timeout
-            response = client.ask(meter.endpoint, instructions, messages, tools, stop, watch, silence=silence)
+            response = client.ask(
+                meter.endpoint,
+                instructions,
+                messages,
+                tools,
+                stop,
+                watch,
+                silence=silence,
+                thinking=self.settings.thinking,
+            )
         except Exception as error:
             if so_far.parts or not _was_turned_away(error):
                 meter.settle(so_far, cut_off=True)

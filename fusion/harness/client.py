@@ -4,7 +4,6 @@ import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
-from functools import cache
 from typing import Any
 
 from pydantic_ai import exceptions as errors
@@ -18,9 +17,11 @@ from pydantic_ai.usage import RequestUsage
 from fusion.errors import FusionError
 from fusion.harness import sdks
 from fusion.harness.failures import ContextFull, ProviderRefused, ProviderTrouble
+from fusion.harness.loop import shared_loop
 from fusion.harness.providers import Endpoint
 from fusion.harness.tools import Tool
 from fusion.stop import Stop
+from fusion.store.settings import Thinking
 from fusion.text import counted, one_line
 
 DRAFT_EVERY = 0.1
@@ -39,13 +40,16 @@ def ask(
     on_draft: Callable[[ModelResponse], None] = lambda draft: None,
     *,
     silence: float,
+    thinking: Thinking = "",
     deadline: float = LONGEST_CALL,
 ) -> ModelResponse:
     """`on_draft` gets the response so far, in the calling thread, while it streams in."""
     with _setting_up:
-        loop, model = _loop(), sdks.model(endpoint)
+        loop, model = shared_loop(), sdks.model(endpoint)
     # Retrying is left to the shared back-off, which the card can show. `timeout` bounds each wait for bytes.
     settings = ModelSettings(cache=True, max_retries=0, timeout=silence, request_timeout=deadline)
+    if thinking:
+        settings["thinking"] = False if thinking == "off" else thinking
     parameters = ModelRequestParameters(
         instruction_parts=[InstructionPart(instructions)],
         function_tools=[
@@ -139,10 +143,3 @@ def _providers_words(error: errors.AgentRunError) -> str:
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
     return body if isinstance(body, str) and body else error.message
-
-
-@cache
-def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
-    return loop

@@ -1,6 +1,7 @@
 """What to do when a request is too long for the model: the remedies, from the one that loses least."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from pydantic_ai.messages import ModelMessage, ModelRequest
 
@@ -46,13 +47,21 @@ class Overflow:
         turns = clipped(compaction.old_turns(messages), room - len(opening))
         request = ModelRequest.user_text_prompt(prompts.render("summariser_opening", opening=opening, turns=turns))
         try:
-            summary = self.caller.ask(prompts.render("summariser"), [request], []).text
+            summary = self._summariser().ask(prompts.render("summariser"), [request], []).text
         except ContextFull:
             return False
         if not summary:
             return False
         summary = clipped(summary, LONGEST_SUMMARY)
         return self._compact(compaction.with_summary(messages, summary), "a summary replaced its older turns", summary)
+
+    def _summariser(self) -> Caller:
+        """With a model of its own, the agent's is its fallback."""
+        own = self.caller.settings
+        chosen = replace(own, thinking=own.summariser_thinking or own.thinking)
+        if own.summariser_model:
+            chosen = replace(chosen, model=own.summariser_model, fallback_model=own.model)
+        return Caller(self.record, chosen)
 
     def _compact(self, shorter: list[ModelMessage], how: str, detail: str = "") -> bool:
         if not self._saves(shorter):

@@ -104,6 +104,15 @@ def named(provider_id: str) -> Provider:
     return PROVIDERS[provider_id]
 
 
+ACP = "acp:"
+
+
+def check(model: str) -> None:
+    """That it is written as a model or as an ACP agent. Whether it can be reached is found out when it is needed."""
+    if not model.startswith(ACP) or not model.removeprefix(ACP).strip():
+        split(model)
+
+
 def split(model: str) -> tuple[Provider, str]:
     provider, _, name = model.partition(":")
     if provider not in PROVIDERS or not name.strip():

@@ -9,6 +9,7 @@ from typing import Any
 from fusion.harness import prompts
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.tools import A, Arguments, Tool
+from fusion.pipeline import extras
 from fusion.pipeline.run import Run
 from fusion.repo.git import Git
 from fusion.store import events
@@ -63,8 +64,11 @@ def converse(
         spending_since=task.spending_since,
         after_change=after_change,
     )
-    with events.acting(actor=role):
-        return Agent(run.attempt, settings, brief).run()
+    with events.acting(actor=role), extras.for_agent(run, role, lane) as added:
+        instructions = f"{brief.instructions}\n\n{added.instructions}".strip()
+        return Agent(
+            run.attempt, settings, replace(brief, instructions=instructions, tools=[*tools, *added.tools])
+        ).run()
 
 
 def _instructions(run: Run, prompt: str) -> str:

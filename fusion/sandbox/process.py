@@ -6,10 +6,12 @@ import select
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from fusion.stop import Stop
 from fusion.text import one_line, printable
@@ -30,12 +32,11 @@ class Launch:
     private: Path | None = None  # Deleted when the command ends, even if the server is dead by then.
     swap: tuple[bytes, bytes, bytes] | None = None  # A file, its content during the command, and afterwards.
 
-    @property
-    def orders(self) -> bytes:
+    def orders(self, pipes: tuple[int, ...]) -> bytes:
         command = [os.fsencode(word) for word in self.command]
         env = {os.fsencode(name): os.fsencode(value) for name, value in self.env.items()}
         private = bytes(self.private) if self.private else None
-        return marshal.dumps((command, env, self.confinement, private, self.swap))
+        return marshal.dumps((command, env, self.confinement, private, self.swap, pipes))
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,19 @@ class Finished:
         return f"timed out after {self.seconds:.0f} s" if self.exit_code is None else f"exit code {self.exit_code}"
 
 
-def run(launch: Launch, *, folder: Path, timeout: float, stop: Stop) -> Finished:
+@dataclass(frozen=True)
+class Attached:
+    """A running command to speak to. Its pipes carry lines of any length."""
+
+    stdin: BinaryIO
+    stdout: BinaryIO
+    finished: "Future[Finished]"
+    """With its error output."""
+
+
+def run(launch: Launch, *, folder: Path, timeout: float, stop: Stop, pipes: Sequence[BinaryIO] = ()) -> Finished:
     """Returns, or raises Stopped, only when the command and all that it started are gone."""
-    started = time.monotonic()
+    started, numbers = time.monotonic(), tuple(each.fileno() for each in pipes)
     with subprocess.Popen(
         _LAUNCHER,
         cwd=folder,
@@ -64,9 +75,12 @@ def run(launch: Launch, *, folder: Path, timeout: float, stop: Stop) -> Finished
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
+        pass_fds=numbers,
     ) as process:
         try:
-            _send(process, launch.orders)
+            for each in pipes:
+                each.close()  # Or their other ends would never see the command leave.
+            _send(process, launch.orders(numbers))
             with stop.interrupts(lambda: _let_go(process)):
                 output = _read(process, started + timeout)
                 with suppress(subprocess.TimeoutExpired):
@@ -75,6 +89,23 @@ def run(launch: Launch, *, folder: Path, timeout: float, stop: Stop) -> Finished
         finally:
             _end(process)
     return Finished(exit_code, output, time.monotonic() - started)
+
+
+@contextmanager
+def attach(launch: Launch, *, folder: Path, timeout: float, stop: Stop) -> Iterator[Attached]:
+    """The command and all that it started are gone when the block ends, or as soon as `stop` is requested."""
+    ending = Stop()
+    with ExitStack() as stack:
+        its_input, stdin, stdout, its_output = (
+            stack.enter_context(os.fdopen(end, mode, buffering=0))
+            for end, mode in zip((*os.pipe(), *os.pipe()), ("rb", "wb", "rb", "wb"), strict=True)
+        )
+        thread = stack.enter_context(ThreadPoolExecutor(1, "attached"))
+        stack.callback(ending.request)
+        pipes = cast(list[BinaryIO], [its_input, its_output])
+        finished = thread.submit(run, launch, folder=folder, timeout=timeout, stop=ending, pipes=pipes)
+        with stop.interrupts(ending.request):
+            yield Attached(cast(BinaryIO, stdin), cast(BinaryIO, stdout), finished)
 
 
 def trial(launch: Launch, folder: Path) -> str | None:

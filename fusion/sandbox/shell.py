@@ -1,8 +1,11 @@
 """Running a shell command under a policy. Agents' commands, tests and set-up all come through here."""
 
 import os
+import shlex
 import shutil
 import socket
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 from fusion.errors import BadInput, FusionError
@@ -24,14 +27,21 @@ class Shell:
     allow_unsandboxed: bool
 
     def run(self, script: str, timeout: float) -> process.Finished:
+        return process.run(self._launch(script), folder=self.policy.worktree, timeout=timeout, stop=self.stop)
+
+    def attach(self, command: Sequence[str], timeout: float) -> AbstractContextManager[process.Attached]:
+        """Start a program that is spoken to over its standard input and output."""
+        launch = self._launch(f"exec {shlex.join(command)}")
+        return process.attach(launch, folder=self.policy.worktree, timeout=timeout, stop=self.stop)
+
+    def _launch(self, script: str) -> process.Launch:
         text = script.encode(errors="replace")  # UTF-8, whatever the server's locale.
         if b"\0" in text or len(text) > LONGEST_COMMAND:
             raise BadInput(f"A command must be under {LONGEST_COMMAND:,} bytes and hold no NUL. Put it in a file.")
         policy = replace(self.policy, env={**self.policy.env, "PORT": str(_free_port())})
         command = [os.fsencode(shutil.which("bash", path=policy.env["PATH"]) or "/bin/sh"), b"-c", text]
         name = require_sandbox(self.allow_unsandboxed) and choice.in_force().name
-        launch = choice.BACKENDS[name].launch(policy, command) if name else process.Launch(command, policy.env)
-        return process.run(launch, folder=policy.worktree, timeout=timeout, stop=self.stop)
+        return choice.BACKENDS[name].launch(policy, command) if name else process.Launch(command, policy.env)
 
 
 def require_sandbox(allow_unsandboxed: bool) -> bool:

@@ -3,8 +3,10 @@
 A value comes from the project, else the global settings, else the environment, else its default.
 """
 
+import json
 import os
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -16,6 +18,7 @@ from fusion.errors import BadInput
 from fusion.store import events
 from fusion.store.database import Row, transaction
 from fusion.store.projects import Project
+from fusion.store.shapes import AcpAgent, CustomProvider, Line, McpServer, Named, Prose
 from fusion.text import camel, listed, one_line
 
 
@@ -37,19 +40,13 @@ class About:
 
 
 def _setting(default: Any, group: str, label: str, help: str, **more: Any) -> Any:
-    return field(default=default, metadata={"about": About(group, label, help, **more)})
-
-
-def _has_no_nul(text: str) -> bool:
-    return "\0" not in text
+    return field(default_factory=lambda: copy(default), metadata={"about": About(group, label, help, **more)})
 
 
 def _starts_with_slash_or_tilde(path: str) -> bool:
     return path.startswith(("/", "~/"))
 
 
-Line = Annotated[str, MaxLen(10_000), Predicate(_has_no_nul)]
-Prose = Annotated[str, MaxLen(100_000), Predicate(_has_no_nul)]
 Thinking = Literal["", "off", "low", "medium", "high"]
 Dollars = Annotated[float, Interval(ge=0, le=10**9)]
 Tokens = Annotated[int, Interval(ge=0, le=10**15)]
@@ -120,6 +117,31 @@ class Settings:
     planner_prompt: Prose = _setting("", "Prompts", "Planner", _PROMPT_HELP)
     executor_prompt: Prose = _setting("", "Prompts", "Executor", _PROMPT_HELP)
     reviewer_prompt: Prose = _setting("", "Prompts", "Reviewer", _PROMPT_HELP)
+    acp_agents: Named[AcpAgent] = _setting(
+        {},
+        "Other agents",
+        "ACP agents",
+        'Such as {"mine": {"command": ["my-agent", "--acp"]}}, for the model acp:mine.',
+    )
+    acp_permissions: Literal["allow", "ask", "deny"] = _setting(
+        "allow", "Other agents", "Their permission requests", "They run in the sandbox whichever you choose."
+    )
+    custom_providers: Named[CustomProvider] = _setting(
+        {},
+        "Other agents",
+        "Custom providers",
+        'Such as {"lab": {"protocol": "openai-compatible", "url": "http://lab:8000/v1"}}, for the model lab:NAME.',
+        only=Source.GLOBAL,
+    )
+    skills: Lines = _setting(
+        (), "Skills and MCP", "Skills", "Patterns, in order: +path turns skills on, and -path off."
+    )
+    agent_skills: Named[Lines] = _setting(
+        {}, "Skills and MCP", "Skills by agent", 'Narrows an agent to some names, as in {"reviewer": ["security"]}.'
+    )
+    mcp_servers: Named[McpServer] = _setting(
+        {}, "Skills and MCP", "MCP servers", 'Each has a "command" or a "url". The executor gets their tools.'
+    )
     task_budget_dollars: Dollars = _setting(10.0, "Budgets", "Dollars a task", "Then its card waits for you.")
     task_budget_tokens: Tokens = _setting(20_000_000, "Budgets", "Tokens a task", "In and out, cached ones included.")
     daily_budget_dollars: Dollars = _setting(50.0, "Budgets", "Dollars a day", "For one project, until midnight.")
@@ -158,6 +180,7 @@ class Settings:
 
 
 FIELDS = {camel(each.name): each for each in fields(Settings)}
+DEFAULTS = {camel(name): value for name, value in vars(Settings()).items()}
 _GLOBAL = 0
 
 
@@ -194,7 +217,7 @@ def of(project: Project | None) -> Settings:
 
 def resolve(project: Project | None) -> dict[str, Resolved]:
     """Each setting's value and where it comes from, by camelCase key."""
-    found = {key: Resolved(each.default, Source.DEFAULT) for key, each in FIELDS.items()}
+    found = {key: Resolved(value, Source.DEFAULT) for key, value in DEFAULTS.items()}
     for key in FIELDS:
         if given := os.environ.get(about(key).variable or ""):
             found[key] = Resolved(given, Source.ENVIRONMENT)
@@ -222,7 +245,9 @@ def parse(given: Mapping[str, object]) -> dict[str, Any]:
         about(key)
         if isinstance(value, str):
             value = value.replace("\r\n", "\n").strip()
-            if isinstance(FIELDS[key].default, tuple):
+            if isinstance(DEFAULTS[key], dict):
+                value = _from_json(key, value)
+            elif isinstance(DEFAULTS[key], tuple):
                 value = [item.strip() for item in value.replace(",", "\n").splitlines() if item.strip()]
         declared: Any = FIELDS[key].type
         try:
@@ -230,6 +255,13 @@ def parse(given: Mapping[str, object]) -> dict[str, Any]:
         except ValidationError as error:
             raise BadInput(explain(error, key)) from None
     return values
+
+
+def _from_json(key: str, text: str) -> object:
+    try:
+        return json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{key} is not JSON: {error}.") from None
 
 
 def save(project: Project | None, values: Mapping[str, Any]) -> None:

@@ -63,7 +63,7 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
     """All of the changes, or none."""
     values = settings.parse(given)
     for model in filter(None, map(values.get, _MODELS)):
-        providers.split(model)
+        providers.check(model)
     if project and values.get("targetBranch") is not None:
         discovery.require_branch(Git(Path(project.path)), values["targetBranch"])
     with transaction():

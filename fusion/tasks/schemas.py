@@ -16,7 +16,7 @@ from fusion.workflow import library
 
 def _is_a_model(name: str) -> str:
     if name := name.strip():
-        providers.split(name)
+        providers.check(name)
     return name
 
 

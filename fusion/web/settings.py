@@ -1,3 +1,4 @@
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +50,7 @@ def save() -> ResponseReturnValue:
     """Only what was changed is stored, so that the other values go on following their sources."""
     scope, given = _scope(), replies.form_fields()
     reset, now = given.pop("reset", None), settings.resolve(scope)
-    changed = {key: value for key, value in settings.parse(given).items() if value != now[key].value}
+    changed = {key: value for key, value in settings.parse(given).items() if _stored(value) != _stored(now[key].value)}
     configuration.change_settings(scope, {**changed, **({reset: None} if reset else {})})
     return replies.go(_here(), "Saved." if changed or reset else "Nothing had changed.")
 
@@ -69,6 +70,11 @@ def save_provider(provider_id: str) -> ResponseReturnValue:
         credentials = Credentials.parse(given)
         configuration.save_provider(provider, url=credentials.url, key=credentials.key)
     return replies.go(_here(), "Saved.")
+
+
+def _stored(value: object) -> str:
+    """A list and a tuple with the same items are one value."""
+    return json.dumps(value)
 
 
 def _scope() -> Project | None:

@@ -1,5 +1,5 @@
 from fusion.demo.chat_server import Answer
-from fusion.pipeline.children import MOST_CHILDREN, MOST_TURNS
+from fusion.pipeline.children import MOST_CHILDREN
 from tests.support.model import Script, bash, call, done
 
 
@@ -29,9 +29,10 @@ def test_a_child_shows_while_it_works_stops_with_its_parent_and_resumes(board):
 
 def test_children_are_bounded_in_turns_in_number_and_in_what_they_may_do(board):
     many = Answer(calls=[("delegate", {"job": f"Job {n}", "read_only": True}) for n in range(MOST_CHILDREN + 1)])
-    endless = [call("read", path=f"file{n}") for n in range(MOST_TURNS)]
+    board.set(maxTurns=4)
+    endless = [call("read", path=f"file{n}") for n in range(4)]
     script = Script([many, bash("touch a"), done()], child=[*endless, done()])
 
     assert board.settle(board.add(script))["outcome"] == "landed"
-    assert f"all {MOST_TURNS} of its turns" in script.told("executor", 1) and "yourself" in script.told("executor", 1)
+    assert "all 4 of its turns" in script.told("executor", 1) and "yourself" in script.told("executor", 1)
     assert script.asked("child")[0].tools == {"read", "search", "task_done"}

@@ -1,3 +1,5 @@
+import json
+
 from fusion.demo.chat_server import Refusal
 from tests.support.model import runs, writes
 
@@ -62,3 +64,12 @@ def test_a_project_replaces_or_extends_a_prompt_and_its_words_are_not_a_template
 
     assert planner.startswith("Plan {{ 6 * 7 }} tersely.") and "You plan" not in planner and "Use tabs." in planner
     assert executor.startswith("You carry out") and "Write in French." in executor
+
+
+def test_each_lane_has_its_own_thinking_level(board):
+    board.set(model="openai-compatible:o4-mini", thinking="low", reviewerThinking="high")
+    script = writes("a")
+    assert board.settle(board.add(script, plannerThinking="medium"))["reason"] == ""
+
+    efforts = {role: json.loads(asked.raw).get("reasoning_effort") for role, asked in script.requests}
+    assert efforts == {"planner": "medium", "plan_reviewer": "high", "executor": "low", "reviewer": "high"}

@@ -20,14 +20,16 @@ _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 def main() -> None:
-    command, env, confinement, private, swap = marshal.load(sys.stdin.buffer)
+    command, env, confinement, private, swap, pipes = marshal.load(sys.stdin.buffer)
     if _LINUX:
         libc.call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans become children of this process.
     signals = _signals_as_pipe()
     if swap:
         _replace(swap[0], swap[1])
     if not (child := os.fork()):
-        _become(command, env, confinement)
+        _become(command, env, confinement, pipes)
+    for each in pipes:
+        os.close(each)
     exit_code = _wait(child, signals)
     _end_all(child)
     try:
@@ -50,11 +52,17 @@ def _signals_as_pipe() -> int:
 
 
 def _become(
-    command: list[bytes], env: dict[bytes, bytes], confinement: tuple[int, bool, bool, list[tuple[bytes, str]]] | None
+    command: list[bytes],
+    env: dict[bytes, bytes],
+    confinement: tuple[int, bool, bool, list[tuple[bytes, str]]] | None,
+    pipes: tuple[int, ...],
 ) -> None:
     try:
         os.setsid()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        for number, each in enumerate(pipes):  # Its standard input and output, if it is to be spoken to.
+            os.dup2(each, number)
+            os.close(each)
         for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and a command would inherit that.
             signal.signal(number, signal.SIG_DFL)
         if confinement:
