@@ -9,6 +9,8 @@ from fusion.api.exchange import refusal
 from fusion.errors import FusionError
 from fusion.web import replies
 
+# An MCP client that is refused looks under /.well-known for a way to sign in, and cannot read a page.
+_FOR_PROGRAMS = ("/api/", "/mcp/", "/.well-known/")
 _SENTENCES = {
     404: "There is nothing at this address.",
     405: "This address does not take that method.",
@@ -29,7 +31,7 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
 
 
 def _reply(message: str, code: str, status: int) -> ResponseReturnValue:
-    if request.path.startswith("/api/") or request.headers.get("Upgrade") or code == "FOREIGN_HOST":
+    if f"{request.path}/".startswith(_FOR_PROGRAMS) or request.headers.get("Upgrade") or code == "FOREIGN_HOST":
         return refusal(message, code, status)
     if status == 401:
         login = url_for("access.login")
