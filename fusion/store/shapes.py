@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NotRequired, TypeVar
 
-from annotated_types import Len, MaxLen, Predicate
+from annotated_types import Interval, Len, MaxLen, Predicate
 from typing_extensions import TypedDict
 
 
@@ -34,10 +34,22 @@ class CustomProvider(TypedDict, closed=True):
     url: Line
 
 
-class McpServer(TypedDict, total=False, closed=True):
+AgentName = Literal["planner", "executor", "reviewer"]
+Variables = dict[Annotated[str, Len(1, 200), Predicate(_has_only_letters_digits_and_dashes)], Line]
+
+
+class _McpServer(TypedDict, total=False, closed=True):
     command: Command
-    env: dict[Name, Line]
+    env: Variables
     network: bool
     url: Line
-    headers: dict[Name, Line]
-    agents: list[Literal["planner", "executor", "reviewer"]]
+    headers: Variables
+    agents: list[AgentName]
+    timeout: Annotated[int, Interval(ge=1, le=3600)]
+
+
+def _has_either_a_command_or_a_url(server: _McpServer) -> bool:
+    return ("command" in server) != ("url" in server)
+
+
+McpServer = Annotated[_McpServer, Predicate(_has_either_a_command_or_a_url)]
