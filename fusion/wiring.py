@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from flask import Flask
 
 import fusion.pipeline.nodes  # noqa: F401 - registers the node kinds
-from fusion import api, web
+from fusion import api, mcp, web
 from fusion.engine.engine import Engine
 from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
@@ -25,6 +25,7 @@ def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:
         MAX_CONTENT_LENGTH=LARGEST_REQUEST, MAX_FORM_MEMORY_SIZE=LARGEST_REQUEST, LISTENS_ON=host, BANNER=banner
     )
     api.install(app)
+    mcp.install(app)
     web.install(app)
     app.extensions["monitor"] = Monitor(web.live.hub_of(app).open_pages)
     return app

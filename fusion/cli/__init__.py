@@ -17,10 +17,12 @@ _MODULES = {
     "doctor": "doctor",
     "export": "transfer",
     "import": "transfer",
+    "mcp": "mcp",
     "project": "projects",
     "restore": "backups",
     "serve": "serve",
     "settings": "settings",
+    "skills": "skills",
     "task": "tasks",
     "token": "serve",
 }

@@ -15,6 +15,7 @@ from fusion.web import (
     projects,
     settings,
     setup,
+    skills,
     task_actions,
     tasks,
 )
@@ -26,5 +27,5 @@ def install(app: Flask) -> None:
     Htmx(app)
     for part in (access, errors, filters, live):
         part.install(app)
-    for resource in (assets, audit, board, diagnostics, projects, settings, setup, task_actions, tasks):
+    for resource in (assets, audit, board, diagnostics, projects, settings, setup, skills, task_actions, tasks):
         app.register_blueprint(resource.routes)

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from fusion.demo.chat_server import Refusal
 from tests.support.model import runs, writes
 
@@ -66,6 +68,7 @@ def test_a_project_replaces_or_extends_a_prompt_and_its_words_are_not_a_template
     assert executor.startswith("You carry out") and "Write in French." in executor
 
 
+@pytest.mark.filterwarnings("ignore:Model .* is deprecated")
 def test_each_lane_has_its_own_thinking_level(board):
     board.set(model="openai-compatible:o4-mini", thinking="low", reviewerThinking="high")
     script = writes("a")
