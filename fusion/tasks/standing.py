@@ -52,6 +52,7 @@ _OFFERS = {
     Ask.CHECKOUT: (Action.RETRY, Action.CLOSE),
     Ask.ANSWER: (Action.ANSWER,),
     Ask.NETWORK: (Action.ALLOW, Action.ANSWER),
+    Ask.PERMISSION: (Action.ALLOW, Action.ANSWER),
     Ask.SANDBOX: (Action.RETRY, Action.ALLOW),
 }
 _OVERRULE = {Role.INTAKE: Action.APPROVE_PLAN, Role.REVIEW: Action.MERGE}

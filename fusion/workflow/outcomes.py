@@ -23,6 +23,7 @@ class Ask(StrEnum):
     MERGE = "merge"
     ANSWER = "answer"
     NETWORK = "network"
+    PERMISSION = "permission"
     SANDBOX = "sandbox"
     MODEL = "model"
     BUDGET = "budget"
