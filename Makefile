@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test check bench soak
+.PHONY: run demo test test-agents check bench soak
 
 run: .venv/.run  ## Serve the board. REPO=path adds a repository; PORT=n moves it.
 	@$(BIN)/fusion serve $(if $(REPO),--repo "$(REPO)") $(if $(PORT),--port $(PORT))
@@ -12,6 +12,9 @@ demo: .venv/.run  ## Watch tasks land in a throw-away repository.
 test: .venv/.dev
 	@.ci/system-programs
 	$(BIN)/pytest -n auto
+
+test-agents: .venv/.dev .agents/package.json  ## The real ACP agents, against a scripted model. Needs Node 22.
+	$(BIN)/python -m tests.agents $(ARGS)
 
 check: .venv/.dev  ## Lint, types and layers.
 	$(BIN)/ruff check .
@@ -27,6 +30,10 @@ soak: .venv/.dev  ## The long proofs. SOAK="--tasks 40 --kills 12" and RUNS=20 m
 	@.ci/system-programs
 	$(BIN)/python -m tests.soak $(SOAK)
 	PROOF_RUNS=$(or $(RUNS),200) $(BIN)/pytest --timeout 3600 tests/proofs/test_state_machine.py
+
+.agents/package.json: tests/agents/package.json
+	mkdir -p .agents && cp $< $@
+	npm install --prefix .agents --ignore-scripts --no-audit --no-fund || { rm $@; false; }
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Fusion needs Python 3.11 or newer. Name one with PYTHON=.")'

@@ -6,7 +6,6 @@ cut off anywhere goes on from there.
 
 from typing import Any, Generic, Literal
 
-from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart, ToolReturnPart, UserPromptPart
 
 from fusion.engine.jobs import Attempt
@@ -15,14 +14,12 @@ from fusion.harness import circles, prompts
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.caller import Caller
 from fusion.harness.draft import Draft
-from fusion.harness.failures import ContextFull, GoingInCircles, NoResult, OutOfTurns
+from fusion.harness.failures import ContextFull, NoResult
 from fusion.harness.overflow import Overflow
 from fusion.harness.record import Record
-from fusion.harness.tools import A, Arguments, Tool
+from fusion.harness.tools import A, Arguments, Tool, parse
 from fusion.harness.transcript import Said
-from fusion.inputs import explain
 from fusion.store.settings import Settings
-from fusion.text import counted, one_line
 
 MOST_MISSES = 3
 
@@ -68,28 +65,17 @@ class Agent(Generic[A]):
     def _check_budgets(self) -> None:
         if self.state.misses >= MOST_MISSES:
             raise NoResult(f"The {self.brief.role} gave no valid {self.brief.finish.name} in {MOST_MISSES} tries.")
-        if self.state.calls >= self.settings.max_turns:
-            raise OutOfTurns(f"The {self.brief.role} used all {self.settings.max_turns} of its turns (maxTurns).")
+        self.record.check_turns(self.settings.max_turns)
 
     def _listen(self) -> None:
-        for number, text in self.brief.inbox(self.state.heard):
+        for message in self.record.unheard:
             with self.record.storing():
-                self.state.heard, self.state.trail = number, []  # A person may well ask for the same again.
-                self.history.tell(UserPromptPart(prompts.render("steering", text=text)))
-                self.transcript.add(Said.USER, text)
+                self.history.tell(UserPromptPart(self.record.hear(*message)))
 
     def _check_circles(self) -> None:
-        if not (circle := circles.find(self.state.trail)):
-            return
-        calls = "one call" if len(circle) == 1 else f"the same {counted(len(circle), 'call')}"
-        if set(circle) & set(self.state.warned_of):
-            raise GoingInCircles(
-                f"The {self.brief.role} is going in circles: it kept repeating {calls} with the same results, even "
-                "after a warning. Try again, with a message that says what to do instead."
-            )
-        with self.record.storing():
-            self.state.trail, self.state.warned_of = [], [*self.state.warned_of, *circle]
-            self.record.prompt(prompts.render("circling", calls=calls, rounds=circles.ROUNDS))
+        if warning := self.record.circle_warning():
+            with self.record.storing():
+                self.record.prompt(warning)
 
     def _respond(self) -> None:
         draft, tools = Draft(self.transcript), list(self.tools.values())
@@ -107,17 +93,17 @@ class Agent(Generic[A]):
         self.attempt.stop.check()
         try:
             tool, arguments = self._parse(call)
-            action = one_line(f"{tool.name} {arguments.headline()}", 200)
+            action = tool.action(arguments)
             with self.record.storing():
                 if not self.state.call_shown:
                     self.transcript.add(Said.TOOL, arguments.body(), action)
                 self.state.call_shown = True
                 self.attempt.report(action)
-            output = self._finish(arguments) if tool is self.brief.finish else tool.run(arguments)
+            output = self.record.finish(arguments) if tool is self.brief.finish else tool.run(arguments)
         except BadInput as mistake:
             self._answer(call, str(mistake), failed=True)
         except NeedsReply as question:
-            if not self.brief.inbox(self.state.heard):
+            if not self.record.unheard:
                 raise question.meanwhile from None
             self._answer(call, question.instead)
         else:
@@ -126,23 +112,12 @@ class Agent(Generic[A]):
                 self.brief.after_change(action)
 
     def _parse(self, call: ToolCallPart) -> tuple[Tool[Any], Arguments]:
-        tool = self.tools.get(call.tool_name)
-        if self.state.result is not None:
-            raise BadInput(f"Not run: {self.brief.finish.name} came before it.")
+        self.record.check_unfinished()
         try:
-            if not tool:
-                raise BadInput(f"There is no tool {call.tool_name}. There are: {', '.join(self.tools)}.")
-            return tool, tool.arguments.model_validate_json(call.args_as_json_str())
-        except ValidationError as error:
-            self.state.misses += tool is self.brief.finish
-            raise BadInput(f"{call.tool_name} was called wrongly. {explain(error)}") from None
-
-    def _finish(self, arguments: Any) -> str:
-        if self.brief.inbox(self.state.heard):
-            raise BadInput(prompts.render("unread"))
-        output = self.brief.finish.run(arguments)
-        self.state.result = arguments.model_dump(mode="json")
-        return output
+            return parse(self.tools, call.tool_name, call.args_as_json_str())
+        except BadInput:
+            self.state.misses += call.tool_name == self.brief.finish.name
+            raise
 
     def _answer(self, call: ToolCallPart, output: str, *, failed: bool = False, counts: bool = True) -> None:
         """`counts` is whether the output is the call's own, and so tells if the agent is going in circles."""

@@ -13,8 +13,8 @@ def obstacle(project_id: int, settings: Settings, now: float) -> str | None:
 
 
 def _model_obstacle(settings: Settings, now: float) -> str | None:
-    choice = fallback.choose(settings, now)
-    if choice.endpoint:
+    choice = fallback.choose_agent(settings, now)
+    if choice.endpoint or choice.program:
         return None
     if wait := choice.wait:
         return f"{wait.cause} Trying again at {time.strftime('%H:%M:%S', time.localtime(wait.until))}."

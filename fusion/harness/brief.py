@@ -26,6 +26,10 @@ class Brief(Generic[A]):
     spending_since: float
     """The subject's own budget counts the calls made from this time on."""
     after_change: Callable[[str], None] = lambda action: None
+    may_just_stop: bool = False
+    """An ACP agent that ends its turn has finished, and its last words are the result's `summary`."""
+    allowed: Sequence[str] = ()
+    """The permission requests that a person has granted."""
 
 
 class NeedsReply(Exception):

@@ -1,16 +1,23 @@
 """Whether one more call fits the caps, and the sentence for a card when it does not."""
 
+import time
 from dataclasses import dataclass
 
 from peewee import BigIntegerField, CharField, DoubleField, IntegerField, fn
 
-from fusion.engine.jobs import Job
+from fusion.engine.jobs import Attempt, Job
 from fusion.harness import spending
+from fusion.harness.failures import OverBudget, Postponed
 from fusion.harness.spending import NO_PROJECT, Allowance
+from fusion.harness.transcript import ModelCall
 from fusion.store.database import Row
+from fusion.store.projects import Project
 from fusion.store.settings import Settings
+from fusion.store.settings import of as settings_of
 from fusion.text import counted, dollars
 
+BYTES_A_TOKEN = 3  # Prose has about four. A cap is better reached early than passed.
+LOOK_AGAIN = 10.0  # From then on the gate keeps the job waiting, for as long as the cap has no room.
 SHORTFALL_LASTS = 300.0  # Then the job measures its call again: its model or its prompt may have changed.
 
 
@@ -30,6 +37,22 @@ class Shortfall(Row):
     dollars = DoubleField()
     tokens = BigIntegerField()
     until = DoubleField()
+
+
+def admit(attempt: Attempt, since: float, need: Need, call: ModelCall | None = None) -> None:
+    """Raises OverBudget or Postponed unless there is room under the caps as they are set now. Books `call` in it."""
+    job, now = attempt.job, time.time()
+    with attempt.transaction():
+        caps = settings_of(Project.get_or_none(Project.id == job.project_id))
+        let_through(job)
+        own = own_obstacle(job.subject, caps, since, need)
+        if not own:
+            if not shared_obstacle(job.project_id, caps, now, need):
+                if call:
+                    spending.record(call)
+                return
+            hold_back(job, need, now)
+    raise OverBudget(own) if own else Postponed(now + LOOK_AGAIN)
 
 
 def own_obstacle(subject: str, settings: Settings, since: float, need: Need) -> str | None:

@@ -1,6 +1,16 @@
 """A conversation as the model sees it, stored turn by turn so that it can go on after a restart."""
 
-from peewee import AutoField, BooleanField, CharField, ForeignKeyField, IntegerField, JSONField, TextField
+from peewee import (
+    AutoField,
+    BigIntegerField,
+    BooleanField,
+    CharField,
+    DoubleField,
+    ForeignKeyField,
+    IntegerField,
+    JSONField,
+    TextField,
+)
 
 from fusion.store.database import Row
 
@@ -13,6 +23,13 @@ class Conversation(Row):
     heard = IntegerField(default=0)  # The last message from a person that the agent has been given.
     stand_in = CharField(default="")  # The fallback model, while it is in use.
     call_shown = BooleanField(default=False)  # The first call that has no result is in the transcript already.
+
+    # An ACP agent keeps the turns itself.
+    session = TextField(default="")
+    unsent = TextField(default="")  # What it has to be told, until it has acted on that.
+    wish = TextField(default="")  # The permission that it was stopped to wait for.
+    session_dollars = DoubleField(default=0)  # The cost that it last reported.
+    context_tokens = BigIntegerField(default=0)
 
     # One conversation can serve several requests, such as "build this" and then "mend that".
     # The fields below belong to the current one.
@@ -34,6 +51,10 @@ class Conversation(Row):
         """A new request has all its budgets."""
         self.request, self.result, self.trail, self.warned_of = request, None, [], []
         self.calls = self.misses = self.outages = self.remedies = self.fresh_starts = self.reductions = 0
+
+    def begin_session(self, session: str) -> None:
+        self.session, self.unsent, self.wish = session, "", ""
+        self.heard = self.session_dollars = self.context_tokens = 0
 
 
 class Turn(Row):

@@ -3,44 +3,28 @@
 So calls that run at the same time cannot all take the last of a budget, and one that dies with the server still counts.
 """
 
-import time
-
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.usage import RequestUsage
 
 from fusion.harness import budgets, client, sizes, spending
 from fusion.harness.budgets import Need
-from fusion.harness.failures import OverBudget, Postponed
 from fusion.harness.providers import Endpoint
 from fusion.harness.record import Record
 from fusion.harness.transcript import ModelCall
-from fusion.store import settings
-from fusion.store.projects import Project
-
-LOOK_AGAIN = 10.0  # From then on the gate keeps the job waiting, for as long as the cap has no room.
 
 
 class Meter:
     def __init__(self, record: Record, endpoint: Endpoint, request_tokens: int) -> None:
         self.record, self.endpoint, self.request_tokens = record, endpoint, request_tokens
-        self.job = job = record.attempt.job
+        job = record.attempt.job
         self.call = ModelCall(project_id=job.project_id, subject=job.subject, role=record.brief.role)
         self.call.model = endpoint.name
 
     def book(self) -> None:
         """Raises OverBudget or Postponed unless the call fits the caps as they are set at this moment."""
         self._estimate(RequestUsage(input_tokens=self.request_tokens))
-        job, need, now = self.job, Need(self.call.cost or 0, self.request_tokens), time.time()
-        with self.record.attempt.transaction():
-            caps = settings.of(Project.get_or_none(Project.id == job.project_id))
-            budgets.let_through(job)
-            own = budgets.own_obstacle(job.subject, caps, self.record.brief.spending_since, need)
-            if not own:
-                if not budgets.shared_obstacle(job.project_id, caps, now, need):
-                    spending.record(self.call)
-                    return
-                budgets.hold_back(job, need, now)
-        raise OverBudget(own) if own else Postponed(now + LOOK_AGAIN)
+        need = Need(self.call.cost or 0, self.request_tokens)
+        budgets.admit(self.record.attempt, self.record.brief.spending_since, need, self.call)
 
     def settle(self, response: ModelResponse, *, cut_off: bool = False) -> None:
         """Even for an attempt that has been cancelled: the money is spent."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pydantic_ai.messages import ModelMessage, ModelRequest
 
 from fusion.harness import compaction, prompts, sizes
+from fusion.harness.budgets import BYTES_A_TOKEN
 from fusion.harness.caller import Caller
 from fusion.harness.failures import ContextFull
 from fusion.harness.record import Record
@@ -42,7 +43,7 @@ class Overflow:
         messages = self.record.history.messages
         if not self._saves(compaction.with_summary(messages, "")):
             return False
-        room = sizes.of_messages(messages) * sizes.BYTES_A_TOKEN // 2  # The whole is known not to fit.
+        room = sizes.of_messages(messages) * BYTES_A_TOKEN // 2  # The whole is known not to fit.
         opening = clipped(sizes.words(messages[0].parts[0]), room // 4)
         turns = clipped(compaction.old_turns(messages), room - len(opening))
         request = ModelRequest.user_text_prompt(prompts.render("summariser_opening", opening=opening, turns=turns))

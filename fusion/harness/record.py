@@ -1,7 +1,5 @@
 """All that is stored of one conversation: its state, the model's history and the transcript, written together."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from pydantic_ai.messages import UserPromptPart
@@ -9,35 +7,23 @@ from pydantic_ai.messages import UserPromptPart
 from fusion.engine.jobs import Attempt
 from fusion.harness import prompts
 from fusion.harness.brief import Brief
-from fusion.harness.conversations import Conversation
 from fusion.harness.history import History
-from fusion.harness.transcript import Said, Transcript
+from fusion.harness.minutes import Minutes
+from fusion.harness.transcript import Said
 from fusion.text import clipped
 
 REDUCTION = 4  # Each one leaves this many times less.
 SHORTEST_PROMPT = 2_000
 
 
-class Record:
+class Record(Minutes):
     def __init__(self, attempt: Attempt, brief: Brief[Any]) -> None:
-        self.attempt, self.brief = attempt, brief
-        self.transcript = Transcript(attempt, brief.role)
-        named = {"subject": attempt.job.subject, "key": brief.key}
-        self.state: Conversation = Conversation.get_or_none(**named) or Conversation(**named)
+        super().__init__(attempt, brief)
         self.history = History(self.state)
-
-    @contextmanager
-    def storing(self) -> Iterator[None]:
-        with self.attempt.transaction():
-            yield
-            self.state.save()
 
     def prompt(self, text: str) -> None:
         self.history.tell(UserPromptPart(text))
         self.transcript.add(Said.PROMPT, text)
-
-    def note(self, text: str) -> None:
-        self.transcript.add(Said.NOTE, text)
 
     @property
     def instructions(self) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic_ai.messages import ModelMessage, ModelRequestPart, ModelResponsePart, ToolCallPart
 
+from fusion.harness.budgets import BYTES_A_TOKEN
 from fusion.harness.tools import Tool
 
-BYTES_A_TOKEN = 3  # Prose has about four. A cap is better reached early than passed.
 TOKENS_A_PART = 20  # Its role, its id and the marks around it.
 
 

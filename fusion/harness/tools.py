@@ -1,13 +1,17 @@
 """What a tool is. Its arguments are a pydantic model, whose docstring tells the agent what the tool does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from inspect import cleandoc
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
+
+from fusion.errors import BadInput
+from fusion.inputs import explain
+from fusion.text import one_line
 
 
 class Arguments(BaseModel):
@@ -41,6 +45,19 @@ class Tool(Generic[A]):
     @property
     def schema(self) -> dict[str, Any]:
         return _schema(self.arguments)
+
+    def action(self, arguments: A) -> str:
+        return one_line(f"{self.name} {arguments.headline()}", 200)
+
+
+def parse(tools: Mapping[str, Tool[Any]], name: str, given: str) -> tuple[Tool[Any], Arguments]:
+    """A call as an agent made it, with its arguments in JSON. The error is meant for the agent."""
+    if not (tool := tools.get(name)):
+        raise BadInput(f"There is no tool {name}. There are: {', '.join(tools)}.")
+    try:
+        return tool, tool.arguments.model_validate_json(given)
+    except ValidationError as error:
+        raise BadInput(f"{name} was called wrongly. {explain(error)}") from None
 
 
 class _Terse(GenerateJsonSchema):

@@ -73,11 +73,11 @@ class Transcript:
             subject = self.attempt.job.subject
             return Entry.create(subject=subject, role=self.role, kind=kind, title=title, text=_fit(text)).id
 
-    def rewrite(self, entry_id: int, text: str) -> None:
+    def rewrite(self, entry_id: int, text: str, title: str = "") -> None:
         """For text that is still streaming in."""
         with self.attempt.transaction():
             self.attempt.announce_progress()
-            Entry.update(text=_fit(text)).where(Entry.id == entry_id).execute()
+            Entry.update(text=_fit(text), title=title).where(Entry.id == entry_id).execute()
 
 
 def latest(subject: str, limit: int, before: int | None = None) -> list[Entry]:

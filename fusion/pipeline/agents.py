@@ -6,10 +6,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from fusion.harness import prompts
+from fusion.harness import dispatch, prompts
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.tools import A, Arguments, Tool
-from fusion.pipeline import extras
+from fusion.pipeline import extras, workplaces
 from fusion.pipeline.run import Run
 from fusion.repo.git import Git
 from fusion.store import events
@@ -38,8 +38,6 @@ def converse(
 
     A role that takes `feedback` keeps its conversation from visit to visit. A reviewer starts fresh each time.
     """
-    from fusion.harness.agent import Agent
-
     task, prompt = run.task, role.replace(" ", "_")
 
     lane = lanes.next_lane(task)
@@ -63,12 +61,15 @@ def converse(
         inbox=partial(authoring.comments_after, task),
         spending_since=task.spending_since,
         after_change=after_change,
+        may_just_stop=at is None,
+        allowed=task.context.get("allowed", ()),
     )
+    # A child is held to the tools that it is given, and an ACP agent brings its own.
+    workplace = None if role == "child" else partial(workplaces.opened, run, at)
     with events.acting(actor=role), extras.for_agent(run, role, lane) as added:
         instructions = f"{brief.instructions}\n\n{added.instructions}".strip()
-        return Agent(
-            run.attempt, settings, replace(brief, instructions=instructions, tools=[*tools, *added.tools])
-        ).run()
+        brief = replace(brief, instructions=instructions, tools=[*tools, *added.tools])
+        return dispatch.run(run.attempt, settings, brief, workplace)
 
 
 def _instructions(run: Run, prompt: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -61,6 +61,17 @@ class Policy:
     def rule_for(self, path: Path) -> Rule | None:
         return next((rule for rule in reversed(self.rules) if path.is_relative_to(rule.path)), None)
 
+    def with_rules(self, more: Iterable[Rule]) -> "Policy":
+        """Of two rules for one path, the later decides."""
+        return replace(self, rules=tuple(sorted((*self.rules, *more), key=lambda rule: len(rule.path.parts))))
+
+    def without_cache(self) -> "Policy":
+        """Nothing that it writes outside the worktree lasts, so programs keep their caches in the empty home folder."""
+        kept = tuple(rule for rule in self.rules if rule.access is not Access.WRITE or rule.path == self.worktree)
+        gone = tuple(str(rule.path) for rule in self.rules if rule not in kept)
+        env = {name: value for name, value in self.env.items() if not any(path in value for path in gone)}
+        return replace(self, rules=kept, env=env)
+
     def _resolve(self, name: str) -> Path:
         if "\0" in name:
             raise BadInput("A path cannot contain a NUL character.")
@@ -74,18 +85,31 @@ def policy_for(project: Project, settings: Settings, worktree: Path, git_config:
     """
     cache, checkout, git_dir = project.folder / "cache", Path(project.path), Path(project.git_dir)
     cache.mkdir(parents=True, exist_ok=True)
-    tools = toolchains.find(off_limits=(checkout, home()))
+    rules = [
+        *_rules(Access.HIDDEN, [checkout, git_dir / "modules"]),
+        *_rules(Access.READ, [git_dir, worktree / ".git", *settings.readable_paths]),
+        *_rules(Access.WRITE, [worktree, cache]),
+        Rule(git_dir / "config", Access.READ, source=git_config),
+    ]
+    return _machine(settings, worktree, cache, (checkout, home()), network=network).with_rules(rules)
+
+
+def policy_outside_projects(settings: Settings, folder: Path) -> Policy:
+    """With the network, for trying a program in an empty folder."""
+    rules = [*_rules(Access.READ, settings.readable_paths), *_rules(Access.WRITE, [folder])]
+    return _machine(settings, folder, folder / "cache", (home(),), network=True).with_rules(rules)
+
+
+def _machine(settings: Settings, folder: Path, cache: Path, off_limits: tuple[Path, ...], *, network: bool) -> Policy:
+    tools = toolchains.find(off_limits)
     env = toolchains.environment(tools, cache, network=network)
     env |= {name: os.environ[name] for name in settings.pass_env if name in os.environ}
     rules = [
         *_rules(Access.READ, [*SYSTEM, *tools.folders, *(toolchains.network_files() if network else ())]),
         *_rules(Access.SCRATCH, ["/tmp", "/var/tmp", Path.home()]),
-        *_rules(Access.HIDDEN, [*SYSTEM_SECRETS, checkout, home(), git_dir / "modules"]),
-        *_rules(Access.READ, [git_dir, worktree / ".git", *settings.readable_paths]),
-        *_rules(Access.WRITE, [worktree, cache]),
-        Rule(git_dir / "config", Access.READ, source=git_config),
+        *_rules(Access.HIDDEN, [*SYSTEM_SECRETS, home()]),
     ]
-    return Policy(worktree, tuple(sorted(rules, key=lambda rule: len(rule.path.parts))), env, network)
+    return Policy(folder, (), env, network).with_rules(rules)
 
 
 def _rules(access: Access, names: Iterable[str | Path]) -> list[Rule]:

@@ -4,13 +4,17 @@ import time
 from dataclasses import dataclass
 
 from fusion.harness import fallback, providers
+from fusion.harness.acp import programs
 from fusion.harness.providers import Provider
 from fusion.repo import suggestions
 from fusion.repo.files import CommitFiles
 from fusion.repo.git import GitError
 from fusion.repo.repository import Repository
+from fusion.store import settings
+from fusion.store.database import transaction
 from fusion.store.projects import Project
 from fusion.store.settings import Settings
+from fusion.tasks import configuration
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,10 @@ class ModelChoice:
 
 def model_problem(chosen: Settings) -> str | None:
     """What is missing, if neither the model nor its fallback is set up."""
-    choice = fallback.choose(chosen, time.time())
-    is_set_up = choice.endpoint or any(problem.until or problem.refused for problem in choice.problems)
+    choice = fallback.choose_agent(chosen, time.time())
+    is_set_up = (
+        choice.endpoint or choice.program or any(problem.until or problem.refused for problem in choice.problems)
+    )
     return None if is_set_up else choice.problems[0].cause
 
 
@@ -35,12 +41,27 @@ def model_choice(chosen: Settings, provider_id: str | None) -> ModelChoice:
     return ModelChoice(provider, name if provider.id == current else provider.example_model)
 
 
-def try_model(model: str, *, url: str, key: str) -> None:
-    """Raises, with the provider's own words, unless the model answers."""
+def use_model(model: str, *, url: str, key: str, project: Project | None) -> None:
+    if not programs.is_agent(model):
+        return configuration.connect(model, url=url, key=key, project=project)
+    programs.find(model, settings.of(project))
+    with transaction():
+        if project:
+            settings.save(project, {"model": None})
+        return configuration.change_settings(None, {"model": model})
+
+
+def try_model(model: str, *, url: str, key: str, project: Project | None = None) -> None:
+    """Raises, with the provider's or the agent's own words, unless it answers."""
+    if programs.is_agent(model):
+        from fusion.harness.acp import greeting
+
+        chosen = settings.of(project)
+        return greeting.greet(programs.find(model, chosen), chosen)
     endpoint = providers.endpoint(model, url=url, key=key)
     from fusion.harness import client
 
-    client.greet(endpoint)
+    return client.greet(endpoint)
 
 
 def suggested_commands(project: Project, chosen: Settings) -> suggestions.Commands:

@@ -7,6 +7,7 @@ from htmx_flask import request
 from fusion.api import exchange
 from fusion.errors import FusionError
 from fusion.harness import providers
+from fusion.harness.acp import programs
 from fusion.sandbox import choice
 from fusion.store import settings
 from fusion.tasks import configuration, readiness
@@ -28,6 +29,7 @@ def show() -> str:
         model_problem=readiness.model_problem(chosen),
         choice=readiness.model_choice(chosen, request.args.get("provider")),
         connections={provider.id: providers.connection(provider) for provider in providers.PROVIDERS.values()},
+        agents=programs.installed(chosen),
         suggested=project and readiness.suggested_commands(project, chosen),
         sandbox_problem=choice.in_force().problem,
     )
@@ -36,7 +38,7 @@ def show() -> str:
 @routes.post("/model")
 def save_model() -> ResponseReturnValue:
     model, given = _model_form()
-    configuration.connect(model, url=given.url, key=given.key, project=chosen_project())
+    readiness.use_model(model, url=given.url, key=given.key, project=chosen_project())
     return replies.go(url_for(".show", projectId=request.args.get("projectId")), f"Using {model}.")
 
 
@@ -44,7 +46,7 @@ def save_model() -> ResponseReturnValue:
 def test_model() -> ResponseReturnValue:
     try:
         model, given = _model_form()
-        readiness.try_model(model, url=given.url, key=given.key)
+        readiness.try_model(model, url=given.url, key=given.key, project=chosen_project())
         worked, message = True, f"{model} answered."
     except FusionError as error:
         worked, message = False, str(error)
