@@ -8,7 +8,18 @@ from fusion.engine.engine import Conclusion, JobKind
 from fusion.engine.jobs import Attempt, Job
 from fusion.harness import prompts
 from fusion.harness.failures import GoingInCircles, OutOfTurns, OverBudget, Postponed, ProviderRefused
-from fusion.pipeline import execution, inspection, landing, planning, pushing, racing, reviewing, watching, workspace
+from fusion.pipeline import (
+    execution,
+    inspection,
+    landing,
+    planning,
+    pushing,
+    racing,
+    reviewing,
+    watching,
+    workplaces,
+    workspace,
+)
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Primitives, Visit
 from fusion.sandbox.shell import NoSandbox
@@ -46,7 +57,8 @@ def run_node(attempt: Attempt) -> Conclusion:
 
 
 def tidy(attempt: Attempt) -> None:
-    workspace.put_away(Run(attempt))
+    workspace.put_away(run := Run(attempt))
+    workplaces.put_away(run)
 
 
 def archive(attempt: Attempt) -> Conclusion:
