@@ -15,7 +15,7 @@ from fusion.tasks import authoring
 from tests.acp.support import said
 from tests.agents import provider
 from tests.agents.provider import STOP, Provider
-from tests.support import until
+from tests.support import TOKEN, until
 from tests.support.model import Script
 
 PLAN = {"summary": "Write it.", "steps": [{"title": "Write it"}], "file_scope": ["made.txt"]}
@@ -83,8 +83,6 @@ def name(request, board):
     yield request.param
     for entry in transcript.latest("FN-1", 200):  # Shown when a test fails.
         print(entry.role, entry.kind, entry.title, repr(entry.text[:300]))
-    print(board.task("FN-1")["reason"])
-    print([each.__data__ for each in transcript.calls("FN-1", 20) if each.model.startswith("acp")])
 
 
 @pytest.fixture
@@ -128,6 +126,7 @@ def test_it_asks_a_question_and_a_new_process_resumes_with_the_answer(board, nam
 
     assert board.settle(task_id)["outcome"] == "landed"
     assert "first-42" in served.requests[-1] and "The word is real" in served.requests[-1]
+    assert any("first-42" in each and len(each) < 100 for each in said(task_id, "result"))
     assert not any("anew" in each for each in said(task_id, "note"))
 
 
@@ -146,7 +145,7 @@ def test_its_permission_request_waits_on_the_card(board, real, served):
 
 
 def test_it_is_killed_by_a_pause_and_goes_on_afterwards(board, real, served):
-    served.turns["task_done"] = [real.shell("touch begun; sleep 8")]
+    served.turns["task_done"] = [real.shell("sleep 2; touch begun; sleep 8")]  # By then it has saved its session.
     task_id = board.add(Script([]))
     until(lambda: board.tick() or (board.worktree(task_id) / "begun").exists(), 90)
     board.do(task_id, "pause")
@@ -167,6 +166,21 @@ def test_a_usage_limit_pauses_it(board, served):
     task = board.settle(board.add(Script([])))
 
     assert task["status"] == "queued" and "has reached a usage limit" in task["reason"]
+
+
+@pytest.mark.parametrize("name", ["codex"], indirect=True)
+def test_the_empty_files_made_in_its_login_folder_hide_none_of_the_users(board, served):
+    log_in({".codex/AGENTS.md": "Prefer short names."})
+
+    board.settle(board.add(Script([])))
+
+    assert (Path.home() / ".codex/AGENTS.override.md").exists() and "Prefer short names." in served.requests[0]
+
+
+def test_it_answers_the_set_up_pages_test(board, name, served):
+    form, headers = {"provider": "acp", "name": name}, {"Authorization": f"Bearer {TOKEN}", "HX-Request": "true"}
+
+    assert f"acp:{name} answered." in board.client.post("/setup/model/test", data=form, headers=headers).text
 
 
 def test_a_comment_reaches_it_in_mid_turn(board, real, served):

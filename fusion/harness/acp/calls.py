@@ -9,7 +9,7 @@ from typing import Any
 from acp import schema
 
 from fusion.harness.acp.tool_server import NAME
-from fusion.harness.work_tools import Edit
+from fusion.harness.work_tools import Bash, Edit
 from fusion.text import one_line
 
 Report = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
@@ -64,6 +64,8 @@ class Call:
 
     @property
     def body(self) -> str:
+        if self.kind == "execute":
+            return Bash(command=self.wish.removeprefix("execute "), timeout=0).body()
         diffs = [each for each in self.content if isinstance(each, schema.FileEditToolCallContent)]
         edits = [Edit(path=each.path, old=each.old_text or "", new=each.new_text).body() for each in diffs]
         return "\n".join(edits) or _written(self.raw_input)
@@ -72,7 +74,9 @@ class Call:
     def output(self) -> str:
         blocks = [each.content for each in self.content if isinstance(each, schema.ContentToolCallContent)]
         texts = [each.text for each in blocks if isinstance(each, schema.TextContentBlock)]
-        return "\n".join(texts) or _written(self.raw_output) or "[No output.]"
+        raw = self.raw_output  # Codex wraps a command's output in all that it knows of the command.
+        raw = raw.get("aggregated_output", raw) if isinstance(raw, dict) else raw
+        return "\n".join(texts) or _written(raw) or "[No output.]"
 
 
 def _written(value: Any) -> str:

@@ -65,11 +65,12 @@ def _login(program: Program) -> Iterator[Rule]:
             path.mkdir(mode=0o700, parents=True)
         # A sandbox with a stand-in for the home folder links only what has a rule for reading.
         yield from (Rule(path, Access.READ), Rule(path, Access.WRITE))
-    for path in program.guarded:
+    for path in (*program.guarded, *program.guarded_if_there):
         if path.parent in program.login_paths:
             if path.is_symlink():  # An agent could have made it, and it could lead anywhere.
                 continue
-            _reserve(path)
+            if path in program.guarded:
+                _reserve(path)
         if path.exists():
             yield Rule(path, Access.READ)
 

@@ -26,6 +26,7 @@ class Program:
     env: Mapping[str, str] = field(repr=False)
     login_paths: Sequence[Path]
     guarded: Sequence[Path]
+    guarded_if_there: Sequence[Path]
     mode: str
     tool_names: Mapping[str, str]
     how_to_log_in: str
@@ -65,6 +66,7 @@ def find(model: str, settings: Settings) -> Program:
         env={**preset.get("env", {}), **own.get("env", {})},
         login_paths=[_login_path(title, each) for each in known.get("loginPaths", ())],
         guarded=[Path(each).expanduser() for each in preset.get("guarded", ())],
+        guarded_if_there=[Path(each).expanduser() for each in preset.get("guardedIfThere", ())],
         mode=known.get("mode", ""),
         tool_names=preset.get("toolNames", {}),
         how_to_log_in=f"Run `{preset['login']}` as the server's user"
