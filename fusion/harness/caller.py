@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_ai.messages import ModelMessage, ModelResponse
 
 from fusion.errors import FusionError
-from fusion.harness import backoff, client, fallback, sizes
+from fusion.harness import backoff, client, fallback, rate_limits, sizes
 from fusion.harness.failures import Postponed, ProviderRefused, ProviderTrouble
 from fusion.harness.fallback import Choice
 from fusion.harness.meter import Meter
@@ -64,9 +64,9 @@ class Caller:
             on_draft(draft)
 
         try:
-            stop, silence = self.record.attempt.stop, self.settings.silence_timeout
+            endpoint, stop, silence = meter.endpoint, self.record.attempt.stop, self.settings.silence_timeout
             response = client.ask(
-                meter.endpoint,
+                endpoint,
                 instructions,
                 messages,
                 tools,
@@ -74,6 +74,7 @@ class Caller:
                 watch,
                 silence=silence,
                 thinking=self.settings.thinking,
+                on_headers=lambda headers: rate_limits.note(endpoint.provider.id, endpoint.model, headers, time.time()),
             )
         except Exception as error:
             if so_far.parts or not _was_turned_away(error):

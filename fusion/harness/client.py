@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
 from typing import Any
 
@@ -42,8 +42,12 @@ def ask(
     silence: float,
     thinking: Thinking = "",
     deadline: float = LONGEST_CALL,
+    on_headers: Callable[[Mapping[str, str]], None] = lambda headers: None,
 ) -> ModelResponse:
-    """`on_draft` gets the response so far, in the calling thread, while it streams in."""
+    """Both listeners run in the calling thread, so they may use the database.
+
+    `on_draft` gets the response so far while it streams in, and `on_headers` its headers however the call ends.
+    """
     with _setting_up:
         loop, model = shared_loop(), sdks.model(endpoint)
     # Retrying is left to the shared back-off, which the card can show. `timeout` bounds each wait for bytes.
@@ -58,8 +62,10 @@ def ask(
         ],
     )
     streams: list[StreamedResponse] = []
+    headers: dict[str, str] = {}
 
     async def call() -> ModelResponse:
+        sdks.response_headers.set(headers)
         request = model_request_stream(model, messages, model_settings=settings, model_request_parameters=parameters)
         async with request as stream:
             streams.append(stream)
@@ -81,6 +87,7 @@ def ask(
         raise _explained(endpoint, error, silence, has_begun=bool(streams)) from error
     finally:
         answer.cancel()
+        on_headers(headers.copy())
 
 
 def greet(endpoint: Endpoint) -> None:

@@ -1,12 +1,16 @@
 """Where a model is served, and with which key."""
 
+import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from fusion.errors import BadInput, NotFound
-from fusion.store import events, secrets
+from fusion.errors import BadInput, NotFound, WrongState
+from fusion.harness import backoff, rate_limits
+from fusion.store import events, secrets, settings
 from fusion.store.database import transaction
+from fusion.store.shapes import CustomProvider
 from fusion.text import one_line
 
 
@@ -19,6 +23,15 @@ class Provider:
     usual_url: str | None
     needs_key: bool
     example_model: str
+    like: str = ""  # For a custom provider, the built-in one whose protocol it speaks.
+
+    @property
+    def is_custom(self) -> bool:
+        return bool(self.like)
+
+    @property
+    def protocol(self) -> str:
+        return self.like or self.id
 
     @property
     def ambient_url(self) -> str:
@@ -98,13 +111,20 @@ class Endpoint:
         return f"{self.provider.id}:{self.model}"
 
 
+def every() -> dict[str, Provider]:
+    """The built-in ones, and then the custom ones."""
+    return {**PROVIDERS, **{name: _custom(name, definition) for name, definition in _definitions().items()}}
+
+
 def named(provider_id: str) -> Provider:
-    if provider_id not in PROVIDERS:
-        raise NotFound(f"There is no provider {one_line(provider_id, 40)}. There are: {', '.join(PROVIDERS)}.")
-    return PROVIDERS[provider_id]
+    known = every()
+    if provider_id not in known:
+        raise NotFound(f"There is no provider {one_line(provider_id, 40)}. There are: {', '.join(known)}.")
+    return known[provider_id]
 
 
 ACP = "acp:"
+SETTING = "customProviders"
 
 
 def check(model: str) -> None:
@@ -114,11 +134,12 @@ def check(model: str) -> None:
 
 
 def split(model: str) -> tuple[Provider, str]:
-    provider, _, name = model.partition(":")
-    if provider not in PROVIDERS or not name.strip():
-        choices = ", ".join(PROVIDERS)
+    provider_id, _, name = model.partition(":")
+    provider = PROVIDERS.get(provider_id) or every().get(provider_id)  # A built-in one needs no query.
+    if not provider or not name.strip():
+        choices = ", ".join(every())
         raise BadInput(f"The model {one_line(model)} is not written provider:name. Providers: {choices}.", "BAD_MODEL")
-    return PROVIDERS[provider], name.strip()
+    return provider, name.strip()
 
 
 def endpoint(model: str, *, url: str = "", key: str = "") -> Endpoint:
@@ -127,17 +148,23 @@ def endpoint(model: str, *, url: str = "", key: str = "") -> Endpoint:
         raise BadInput("No model is set. Choose one in Settings.", "NO_MODEL")
     provider, name = split(model)
     found = connection(provider, url=url, key=key)
+    return Endpoint(provider, name, usable_url(found, model), found.key)
+
+
+def usable_url(found: Connection, asker: str) -> str:
+    """Raises, saying what is missing, unless it has an address and any key that it needs."""
+    provider = found.provider
     if not found.url:
-        raise BadInput(f"{model} needs its server's address. Give it in Settings or {provider.url_variable}.", "NO_URL")
+        raise BadInput(f"{asker} needs its server's address. Give it in Settings or {provider.url_variable}.", "NO_URL")
     if provider.needs_key and not found.key:
         raise BadInput(f"{provider.name} needs a key. Add one in Settings or {provider.key_variables[0]}.", "NO_KEY")
-    return Endpoint(provider, name, found.url, found.key)
+    return found.url
 
 
 def connection(provider: Provider, *, url: str = "", key: str = "") -> Connection:
     """A key is sent only to the address that it was saved with, or that its environment names."""
     saved_url = secrets.reveal(f"{provider.id}.url") or provider.ambient_url
-    url = _checked(url) or saved_url
+    url = _checked(url) or (provider.ambient_url if provider.is_custom else saved_url)
     if key:
         return Connection(provider, url or None, key, "saved")
     if url == saved_url and (saved_key := secrets.reveal(f"{provider.id}.key")):
@@ -153,6 +180,8 @@ def save(provider: Provider, *, url: str = "", key: str = "") -> None:
     with transaction():
         found = connection(provider, url=url, key=key)
         keeps_key = found.key_source == "saved"
+        if provider.is_custom:
+            _define({**_definitions(), provider.id: {"protocol": provider.protocol, "url": found.url}})
         if keeps_key or found.url != connection(provider).url:
             secrets.save(f"{provider.id}.url", found.url)
         secrets.save(f"{provider.id}.key", found.key if keeps_key else None)
@@ -160,16 +189,63 @@ def save(provider: Provider, *, url: str = "", key: str = "") -> None:
 
 
 def forget(provider: Provider) -> None:
+    """A custom provider is nothing but its key and address, so it is removed."""
     with transaction():
-        for part in ("url", "key"):
-            secrets.save(f"{provider.id}.{part}", None)
+        _drop_state(provider.id)
+        if provider.is_custom:
+            _define({name: each for name, each in _definitions().items() if name != provider.id})
         events.record("provider:changed", f"Forgot the key and address of {provider.name}.", None)
+
+
+def new(name: str, protocol: str, url: str) -> Provider:
+    """A custom provider, for `save` to add."""
+    if name in _definitions():
+        raise WrongState(f"There is a provider {name} already. Change that one, or choose another name.", "NAME_TAKEN")
+    return _custom(name, settings.parse({SETTING: {name: {"protocol": protocol, "url": url}}})[SETTING][name])
+
+
+def prepare_for(definitions: Mapping[str, CustomProvider]) -> None:
+    """Check what the setting is about to become, and drop all that belonged to an address which it no longer has."""
+    for name, definition in definitions.items():
+        if name.lower() in PROVIDERS or f"{name.lower()}:" == ACP:
+            raise BadInput(f"The name {name} is built in. Give the custom provider another.", "NAME_TAKEN")
+        if not _checked(definition["url"]):
+            raise BadInput(f"{name} needs its server's address, such as http://localhost:8080/v1.", "BAD_URL")
+    for name, old in _definitions().items():
+        if name not in definitions or definitions[name]["url"].rstrip("/") != old["url"].rstrip("/"):
+            _drop_state(name)
+
+
+def _define(given: Mapping[str, object]) -> None:
+    values = settings.parse({SETTING: given})
+    prepare_for(values[SETTING])
+    if values[SETTING] != _definitions():
+        settings.save(None, values)
+
+
+def _definitions() -> dict[str, CustomProvider]:
+    return settings.of(None).custom_providers
+
+
+def _custom(name: str, definition: CustomProvider) -> Provider:
+    """It has no variables, so nothing of the environment's is meant for it."""
+    return Provider(
+        name, name, (), "", definition["url"], needs_key=False, example_model="", like=definition["protocol"]
+    )
+
+
+def _drop_state(provider_id: str) -> None:
+    for part in ("url", "key"):
+        secrets.save(f"{provider_id}.{part}", None)
+    backoff.forgive(provider_id, math.inf)
+    rate_limits.forget(provider_id)
 
 
 def _checked(url: str) -> str:
     try:
         parts = urlsplit(url)
-        if not url or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username):
+        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if not url or (is_web and "@" not in parts.netloc and url.isprintable() and " " not in url):
             return url.rstrip("/")
     except ValueError:
         pass

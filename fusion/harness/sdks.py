@@ -5,6 +5,7 @@ passed, and the rest is taken out again unless the address is the one that the e
 """
 
 import os
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
@@ -12,17 +13,20 @@ from pydantic_ai.models import Model
 
 from fusion.harness.providers import PROVIDERS, Endpoint
 
+# A model object serves many calls at once. Each call puts its own dictionary here, and finds its headers in it.
+response_headers: ContextVar[dict[str, str]] = ContextVar("response_headers")
+
 
 @lru_cache(16)
 def model(endpoint: Endpoint) -> Model:
     key = _key(endpoint)
-    match endpoint.provider.id:
+    match endpoint.provider.protocol:
         case "anthropic":
             from pydantic_ai.models.anthropic import AnthropicModel
             from pydantic_ai.providers.anthropic import AnthropicProvider
 
             anthropic = AnthropicProvider(api_key=key, base_url=endpoint.url)
-            _withhold_environment(anthropic.client, "anthropic", endpoint)
+            _adapt(anthropic.client, "anthropic", endpoint)
             return AnthropicModel(endpoint.model, provider=anthropic)
         case "google":
             from pydantic_ai.models.google import GoogleModel
@@ -34,16 +38,26 @@ def model(endpoint: Endpoint) -> Model:
             from pydantic_ai.providers.ollama import OllamaProvider
 
             ollama = OllamaProvider(api_key=key, base_url=endpoint.url)
-            _withhold_environment(ollama.client, "openai", endpoint)
+            _adapt(ollama.client, "openai", endpoint)
             return OllamaModel(endpoint.model, provider=ollama)
         case other:
             from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
             from pydantic_ai.providers.openai import OpenAIProvider
 
             openai = OpenAIProvider(api_key=key, base_url=endpoint.url)
-            _withhold_environment(openai.client, "openai", endpoint)
+            _adapt(openai.client, "openai", endpoint)
             protocol = OpenAIResponsesModel if other == "openai" else OpenAIChatModel
             return protocol(endpoint.model, provider=openai)
+
+
+def _adapt(client: Any, sdk: str, endpoint: Endpoint) -> None:
+    client._client.event_hooks["response"].append(_keep_headers)
+    if endpoint.provider.is_custom or endpoint.url != PROVIDERS[sdk].ambient_url:
+        _withhold_environment(client, sdk, endpoint)
+
+
+async def _keep_headers(response: Any) -> None:
+    response_headers.get({}).update(response.headers)
 
 
 def _withhold_environment(client: Any, sdk: str, endpoint: Endpoint) -> None:
@@ -58,8 +72,7 @@ def _withhold_environment(client: Any, sdk: str, endpoint: Endpoint) -> None:
             else:
                 del request.headers[name]
 
-    if endpoint.url != PROVIDERS[sdk].ambient_url:
-        client._client.event_hooks["request"].append(withhold)
+    client._client.event_hooks["request"].append(withhold)
 
 
 def _key(endpoint: Endpoint) -> str:

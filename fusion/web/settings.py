@@ -5,7 +5,8 @@ from typing import Any
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
-from fusion.harness import providers
+from fusion.api.providers import NewProvider
+from fusion.harness import model_lists, providers
 from fusion.sandbox import choice
 from fusion.store import settings
 from fusion.store.projects import Project
@@ -35,9 +36,9 @@ def show() -> Page:
     fields = [
         Field(key, settings.about(key), found.value, found.source, found.source is here, settings.options(key))
         for key, found in settings.resolve(scope).items()
-        if settings.about(key).only in (None, here)
+        if settings.about(key).only in (None, here) and key != providers.SETTING  # That one has forms of its own.
     ]
-    connections = [providers.connection(provider) for provider in providers.PROVIDERS.values()]
+    connections = [providers.connection(provider) for provider in providers.every().values()]
     regions: Regions = {
         "fields": part("settings/parts.html", "fields", fields, choice.in_force()),
         "providers": part("settings/parts.html", "providers", connections),
@@ -59,6 +60,24 @@ def save() -> ResponseReturnValue:
 def pause(key: str) -> ResponseReturnValue:
     configuration.change_settings(_scope(), {key: replies.form_fields().get("paused", "")})
     return replies.stay()
+
+
+@routes.get("/models")
+def models() -> str:
+    """Options for a datalist: one provider's own names, or else every provider's, written provider:name."""
+    if wanted := request.args.get("provider"):
+        names = [name for found in model_lists.gather([providers.named(wanted)]) for name in found.names]
+    else:
+        lists = model_lists.gather(model_lists.set_up(settings.of(chosen_project()).model))
+        names = [model for found in lists for model in found.models]
+    return part("setup/parts.html", "model_options", names)
+
+
+@routes.post("/providers")
+def add_provider() -> ResponseReturnValue:
+    new = NewProvider.parse(replies.form_fields())
+    configuration.save_provider(providers.new(new.id, new.protocol, new.url), key=new.key)
+    return replies.go(_here(), f"Added {new.id}. Its models are written {new.id}:NAME.")
 
 
 @routes.post("/providers/<provider_id>")
