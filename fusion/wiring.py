@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 from flask import Flask
 
-import fusion.pipeline.nodes  # noqa: F401 - registers the node kinds
+import fusion.pipeline.nodes  # registers the node kinds
+import fusion.usage.landings  # registers with `transition`
+import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
 from fusion.engine.engine import Engine
 from fusion.operations import backing_up

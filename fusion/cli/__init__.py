@@ -18,6 +18,7 @@ _MODULES = {
     "export": "transfer",
     "import": "transfer",
     "mcp": "mcp",
+    "models": "models",
     "project": "projects",
     "restore": "backups",
     "serve": "serve",
@@ -25,6 +26,7 @@ _MODULES = {
     "skills": "skills",
     "task": "tasks",
     "token": "serve",
+    "usage": "usage",
 }
 
 

@@ -1,5 +1,6 @@
 """What has been spent. Totals are kept by project and day, so that a million calls are as quick to read as one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -11,6 +12,9 @@ from fusion.store.database import Row, db, transaction
 from fusion.store.settings import Settings
 
 NO_PROJECT = 0
+
+# Totals that features keep. Each is given a call, and 1 to add it or -1 to take it back, in the same transaction.
+TALLIES: list[Callable[[ModelCall, int], None]] = []
 
 
 class DailySpend(Row):
@@ -86,6 +90,8 @@ def _tally(call: ModelCall, sign: int) -> None:
     place = {DailySpend.day: _day(call.at), DailySpend.project_id: call.project_id or NO_PROJECT}
     added = {column: column + amount for column, amount in amounts.items()}
     DailySpend.insert({**place, **amounts}).on_conflict(conflict_target=list(place), update=added).execute()
+    for tally in TALLIES:
+        tally(call, sign)
 
 
 def _total(condition: str, values: tuple[object, ...]) -> tuple[Any, ...]:

@@ -25,7 +25,7 @@ _FREED_BY = {
     Ask.MERGE: {"autoMerge", "testCommand"},
     Ask.NETWORK: {"allowNetwork"},
     Ask.SANDBOX: {"allowUnsandboxed"},
-    Ask.MODEL: _MODELS,
+    Ask.MODEL: {*_MODELS, providers.SETTING},
     Ask.BUDGET: {"taskBudgetDollars", "taskBudgetTokens"},
     Ask.SETUP: {"setupCommand", "copyFiles", "passEnv", "readablePaths"},
     Ask.TARGET: {"testCommand", "setupCommand", "copyFiles", "passEnv", "readablePaths", "allowNetwork"},
@@ -62,12 +62,14 @@ def remove_project(project: Project) -> None:
 def change_settings(project: Project | None, given: Mapping[str, object]) -> None:
     """All of the changes, or none."""
     values = settings.parse(given)
-    for model in filter(None, map(values.get, _MODELS)):
-        providers.check(model)
     if project and values.get("targetBranch") is not None:
         discovery.require_branch(Git(Path(project.path)), values["targetBranch"])
     with transaction():
+        if providers.SETTING in values:
+            providers.prepare_for(values[providers.SETTING] or {})
         settings.save(project, values)
+        for model in filter(None, map(values.get, _MODELS)):  # Only now, as its provider may be among the changes.
+            providers.check(model)
         everywhere = any(settings.about(key).only is settings.Source.GLOBAL for key in values)
         _look_again([ask for ask, keys in _FREED_BY.items() if keys & set(values)], None if everywhere else project)
         if values.get("globalPause"):

@@ -5,7 +5,7 @@ and records the event. Callers hold the transaction.
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from fusion.engine import jobs
@@ -29,6 +29,8 @@ PUSH_JOB = "push"
 COMMITTING_RANK = -(1 << 60)  # Before every other job.
 NEVER = 1e18
 
+ON_LANDING: list[Callable[[Task], None]] = []  # What features store about a task, in the transaction that lands it.
+
 
 # What the engine reports
 
@@ -45,6 +47,8 @@ def advance(task: Task, outcome: Outcome) -> None:
     task.context = {**task.context, **outcome.patch}
     task.committing, task.commit = False, outcome.landed or task.commit
     task.fixing_conflicts = bool(outcome.patch.get("conflicts"))
+    for listener in ON_LANDING if outcome.landed else ():
+        listener(task)
     match walker.route(task.graph, task.cursor, outcome, task.spent):
         case walker.Go(target, spent):
             task.spent = spent

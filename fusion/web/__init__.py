@@ -18,6 +18,7 @@ from fusion.web import (
     skills,
     task_actions,
     tasks,
+    usage,
 )
 
 __all__ = ["install", "live"]
@@ -27,5 +28,5 @@ def install(app: Flask) -> None:
     Htmx(app)
     for part in (access, errors, filters, live):
         part.install(app)
-    for resource in (assets, audit, board, diagnostics, projects, settings, setup, skills, task_actions, tasks):
+    for resource in (assets, audit, board, diagnostics, projects, settings, setup, skills, task_actions, tasks, usage):
         app.register_blueprint(resource.routes)
