@@ -8,7 +8,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 
 from fusion.errors import FusionError
 from fusion.harness import backoff, client, fallback, rate_limits, sizes
-from fusion.harness.failures import Postponed, ProviderRefused, ProviderTrouble
+from fusion.harness.failures import ProviderRefused, ProviderTrouble
 from fusion.harness.fallback import Choice
 from fusion.harness.meter import Meter
 from fusion.harness.providers import Endpoint
@@ -34,7 +34,7 @@ class Caller:
         while True:
             choice = fallback.choose(self.settings, time.time())
             if not (endpoint := choice.endpoint):
-                raise _no_model(choice)
+                raise choice.give_up()
             self._announce_fallback(endpoint, choice)
             meter = Meter(self.record, endpoint, sizes.of_request(instructions, messages, tools))
             meter.book()
@@ -106,15 +106,6 @@ class Caller:
             backoff.strike(endpoint.provider.id, str(trouble), trouble.retry_after, time.time())
         if self.state.outages >= MOST_OUTAGES:
             raise FusionError(f"{trouble} That was try {self.state.outages}, the last.") from trouble
-
-
-def _no_model(choice: Choice) -> Exception:
-    if choice.wait and choice.wait.until:
-        return Postponed(choice.wait.until)
-    for problem in choice.problems:
-        if problem.refused:  # The card now waits for a person, and what they mend must be tried at once.
-            fallback.forget_refusal(problem.refused)
-    return ProviderRefused(" The fallback model cannot be used either. ".join(each.cause for each in choice.problems))
 
 
 def _was_turned_away(error: Exception) -> bool:

@@ -99,7 +99,7 @@ def comment(task_id: str, text: str) -> Task:
     with transaction():
         task = find(task_id)
         note(task, text)
-        if task.ask in (Ask.ANSWER, Ask.NETWORK):
+        if task.ask in (Ask.ANSWER, Ask.NETWORK, Ask.PERMISSION):
             transition.release(task, "Answered.")
     return task
 

@@ -35,7 +35,7 @@ def model_problem(chosen: Settings) -> str | None:
 def model_choice(chosen: Settings, provider_id: str | None) -> ModelChoice:
     """What the form starts with: the model in use, else a provider whose key is at hand."""
     current, _, name = chosen.model.partition(":")
-    known = providers.PROVIDERS
+    known = providers.every()
     with_key = (each for each in known.values() if providers.connection(each).key)
     provider = known.get(provider_id or current) or next(with_key, known["anthropic"])
     return ModelChoice(provider, name if provider.id == current else provider.example_model)

@@ -28,7 +28,7 @@ def show() -> str:
         chosen=chosen,
         model_problem=readiness.model_problem(chosen),
         choice=readiness.model_choice(chosen, request.args.get("provider")),
-        connections={provider.id: providers.connection(provider) for provider in providers.PROVIDERS.values()},
+        connections={provider.id: providers.connection(provider) for provider in providers.every().values()},
         agents=programs.installed(chosen),
         suggested=project and readiness.suggested_commands(project, chosen),
         sandbox_problem=choice.in_force().problem,

@@ -29,12 +29,11 @@ def test_a_permission_request_waits_on_the_card_without_a_slot_until_it_is_allow
     assert board.repo.show("made.txt", "fusion/fn-1") == "new" and "It is allowed" in small.heard("prompt")[1]
 
 
-def test_trying_again_with_a_message_refuses_the_request(board, small):
+def test_a_message_refuses_the_request(board, small):
     board.set(acpPermissions="ask")
     task_id = board.settle(small.add([WRITE, ("wait",)], []))["id"]
 
     board.do(task_id, "comments", text="Leave that file alone")
-    board.do(task_id, "retry")
     board.settle()
 
     assert "not allowed" in small.heard("prompt")[1] and small.heard("prompt")[1].endswith("Leave that file alone")

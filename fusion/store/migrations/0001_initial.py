@@ -132,6 +132,11 @@ def up(migrator: object, db: Database) -> None:
         heard = IntegerField(default=0)
         stand_in = CharField(default="")
         call_shown = BooleanField(default=False)
+        session = TextField(default="")
+        unsent = TextField(default="")
+        wish = TextField(default="")
+        session_dollars = DoubleField(default=0)
+        context_tokens = BigIntegerField(default=0)
         request = IntegerField(default=-1)
         calls = IntegerField(default=0)
         misses = IntegerField(default=0)
@@ -242,6 +247,24 @@ def up(migrator: object, db: Database) -> None:
 
     db.create_tables([Job])
 
+    class LandedTask(Model):
+        task_id = CharField(primary_key=True)
+        project_id = IntegerField()
+        at = DoubleField()
+        model = CharField()
+        first_pass = BooleanField()
+        seconds = DoubleField()
+        calls = IntegerField()
+        unpriced_calls = IntegerField()
+        dollars = DoubleField()
+
+        class Meta:
+            database = db
+            table_name = "landed_task"
+            indexes = ((("project_id", "at"), False),)
+
+    db.create_tables([LandedTask])
+
     class ModelCall(Model):
         at = DoubleField(default=time.time)
         project_id = IntegerField(null=True)
@@ -283,6 +306,23 @@ def up(migrator: object, db: Database) -> None:
             table_name = "provider_backoff"
 
     db.create_tables([ProviderBackoff])
+
+    class RateWindow(Model):
+        provider = CharField()
+        model = CharField()
+        name = CharField()
+        used = DoubleField()
+        limit = BigIntegerField(null=True)
+        remaining = BigIntegerField(null=True)
+        resets_at = DoubleField(null=True)
+        seen_at = DoubleField()
+
+        class Meta:
+            database = db
+            table_name = "rate_window"
+            primary_key = CompositeKey("provider", "model", "name")
+
+    db.create_tables([RateWindow])
 
     class Review(Model):
         at = DoubleField(default=time.time)
@@ -353,6 +393,25 @@ def up(migrator: object, db: Database) -> None:
             table_name = "turn"
 
     db.create_tables([Turn])
+
+    class UsageTotal(Model):
+        project_id = IntegerField()
+        aspect = CharField()
+        day = CharField()
+        name = CharField()
+        calls = IntegerField()
+        unpriced_calls = IntegerField()
+        dollars = DoubleField()
+        input_tokens = BigIntegerField()
+        cache_read_tokens = BigIntegerField()
+        output_tokens = BigIntegerField()
+
+        class Meta:
+            database = db
+            table_name = "usage_total"
+            primary_key = CompositeKey("project_id", "aspect", "day", "name")
+
+    db.create_tables([UsageTotal])
 
     for statement in SEARCH:
         db.execute_sql(statement)
