@@ -14,7 +14,7 @@ def test_an_agent_plans_builds_and_reviews_a_task_that_lands(board, small):
     assert "Wrote it." in board.repo.git("log", "-1", "--format=%b")
     assert small.heard("tools") == [["log_progress", "file_task", "ask_user", "task_done"]]
     assert said(task["id"], "text") == ["Looking.", "Wrote it."]
-    assert {"Half way", "execute echo new > made.txt"} <= set(board.timeline(task["id"]))  # The second is a checkpoint.
+    assert {"Half way", "Work in progress"} <= set(board.timeline(task["id"]))  # The second is a checkpoint.
 
 
 def test_review_notes_go_to_the_same_session(board, small):

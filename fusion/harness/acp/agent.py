@@ -72,7 +72,8 @@ class AcpAgent(Generic[A]):
                     self._take_turn(session)
         finally:
             self.turn = None
-            if not shell.stop.requested:  # An agent need not report every change that it makes.
+            # Never while it runs: it could swap a folder for a link, and git reads from outside the sandbox.
+            if not shell.stop.requested:
                 self.brief.after_change("Work in progress")
         if self.state.result is None:
             ending = f" {troubles.last_words(session.finished)}" if session.finished else "."

@@ -14,7 +14,6 @@ from fusion.text import one_line
 
 Report = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 
-_LOOKING = ("read", "search", "think", "fetch", "switch_mode")
 # Each agent has its own way to name a tool of an MCP server. Gemini CLI names it only in the call's id.
 _FUSIONS = re.compile(rf"(?:Tool: |mcp_+)?{NAME}[_/.]+([\w-]+)")
 
@@ -46,10 +45,6 @@ class Call:
     @property
     def is_over(self) -> bool:
         return self.status in ("completed", "failed")
-
-    @property
-    def changes_things(self) -> bool:
-        return self.kind not in _LOOKING
 
     @property
     def wish(self) -> str:

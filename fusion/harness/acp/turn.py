@@ -24,7 +24,6 @@ from fusion.harness.failures import OutOfTurns, OverBudget, Postponed, ProviderR
 from fusion.harness.minutes import Minutes
 from fusion.harness.tools import Tool
 from fusion.harness.transcript import Said
-from fusion.repo.git import GitError
 from fusion.store.settings import Settings
 from fusion.workflow.outcomes import Hold
 
@@ -139,9 +138,6 @@ class Turn:
             self.minutes.attempt.report(call.headline)
             return
         self.transcript.add(Said.ERROR if call.status == "failed" else Said.RESULT, call.output)
-        if call.changes_things:
-            with suppress(GitError):  # Its next command may be moving files. The last checkpoint is not excused.
-                self.minutes.brief.after_change(call.headline)
         self._count(call.wish, call.body, call.output)
         del call.content[:]
         call.raw_input = call.raw_output = None
