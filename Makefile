@@ -11,7 +11,7 @@ demo: .venv/.run  ## Watch tasks land in a throw-away repository.
 
 test: .venv/.dev
 	@.ci/system-programs
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 test-agents: .venv/.dev .agents/package.json  ## The real ACP agents, against a scripted model. Needs Node 22.
 	$(BIN)/python -m tests.agents $(ARGS)

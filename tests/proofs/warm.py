@@ -6,7 +6,7 @@ from pydantic_ai.usage import RequestUsage
 
 import fusion.harness.agent  # noqa: F401 - the pipeline imports it on first use
 from fusion.demo.chat_server import Answer, ChatServer
-from fusion.harness import client, providers, sdks
+from fusion.harness import client, loop, providers, sdks
 
 _server = ChatServer(lambda asked: Answer("ready"))
 with _server.running():
@@ -15,7 +15,7 @@ with _server.running():
     client.quote(_endpoint, RequestUsage())
 
 # The event loop's thread does not survive a fork.
-client._loop().call_soon_threadsafe(client._loop().stop)
-client._loop.cache_clear()
+loop.shared_loop().call_soon_threadsafe(loop.shared_loop().stop)
+loop._started.clear()
 sdks.model.cache_clear()
 gc.freeze()

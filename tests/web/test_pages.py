@@ -13,7 +13,7 @@ TABS = ("", "/transcript", "/changes", "/checks", "/cost", "/timeline", "/edit",
 TRAP = "<img src=x onerror=alert(1)></textarea>"
 
 
-def post(board, path, **form):
+def post(board, path, /, **form):
     headers = {"Authorization": f"Bearer {TOKEN}", "Referer": "http://localhost/tasks/FN-1?x=1"}
     return board.client.post(path, data=form, headers=headers)
 
