@@ -35,7 +35,7 @@ class Board(Api):
         headers = {"Authorization": f"Bearer {TOKEN}"} if headers is None else headers
         content = {"data": body} if isinstance(body, bytes) else {"json": body}
         response = self.client.open(path, method=method, headers=headers, **content)
-        return response.status_code, response.json if response.is_json else response.text
+        return response.status_code, response.json if response.is_json else response.data.decode(errors="replace")
 
     def page(self, path):
         status, html = self.call("GET", path)

@@ -125,8 +125,9 @@ def _commands(task_id, part, heard):
         yield f"find lists -type f -exec sed -i '/^[<=>|]/d; /^{part.undoes}$/d' {{}} +"
         return
     own, revisions = own_file(task_id), sum("Polish it." in text for text in heard)
-    yield f"echo {task_id} > {own}"
+    yield f"(test -s {own} || echo {task_id} > {own})"  # A conflict fixer has not heard of earlier revisions.
     if revisions:
+        yield f"echo {task_id} > {own}"
         yield f"printf 'polished\\n%.0s' $(seq {revisions}) >> {own}"
     if Trait.LISTS in part.traits:
         # Both sides of a conflict are kept, and its markers dropped.
