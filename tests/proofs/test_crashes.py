@@ -3,6 +3,7 @@
 Life N is killed at the Nth point of each of its jobs. The lives go on until no job has that many points.
 """
 
+import os
 import shutil
 import signal
 from itertools import count
@@ -16,12 +17,13 @@ from tests.proofs.stage import queue_up, stage
 from tests.support.cast import Part, Trait
 from tests.support.invariants import Invariants
 
-SHARES = 4
+SHARES = 5
+TAKEN = range(SHARES) if os.environ.get("PROOF_RUNS") else [2]  # All of them take minutes.
 MOST_JOBS = 40
 PART = Part(traits=(Trait.POLISHES, Trait.LISTS))
 
 
-@pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.parametrize("share", TAKEN)
 def test_a_task_lands_once_wherever_the_engine_is_killed(tmp_path, share):
     for point in count(share, SHARES):
         with stage(tmp_path / str(point)) as board:
