@@ -48,7 +48,7 @@ class Summary:
 
 
 def summary(project_id: int | None, settings: Settings, now: float) -> Summary:
-    today = _day(now)
+    today = day_of(now)
     ours = (today, project_id or NO_PROJECT)
     day = _total("day = {0} AND project_id = {0}", ours)
     month = _total("day BETWEEN {0} AND {0}", (f"{today[:8]}01", f"{today[:8]}31"))
@@ -87,7 +87,7 @@ def _tally(call: ModelCall, sign: int) -> None:
         DailySpend.dollars: sign * (call.cost or 0),
         DailySpend.tokens: sign * (call.input_tokens + call.output_tokens),
     }
-    place = {DailySpend.day: _day(call.at), DailySpend.project_id: call.project_id or NO_PROJECT}
+    place = {DailySpend.day: day_of(call.at), DailySpend.project_id: call.project_id or NO_PROJECT}
     added = {column: column + amount for column, amount in amounts.items()}
     DailySpend.insert({**place, **amounts}).on_conflict(conflict_target=list(place), update=added).execute()
     for tally in TALLIES:
@@ -102,9 +102,13 @@ def _total(condition: str, values: tuple[object, ...]) -> tuple[Any, ...]:
 
 def _allowance(totals: tuple[Any, ...], dollar_cap: float, token_cap: int) -> Allowance:
     calls, unpriced, dollars, tokens = (each or 0 for each in totals)
-    known = abs(round(float(dollars), 9))  # Corrections leave dust, on either side of zero.
-    return Allowance(None if 0 < calls == unpriced else known, dollar_cap, int(tokens), token_cap, unpriced)
+    return Allowance(known_cost(float(dollars), calls, unpriced), dollar_cap, int(tokens), token_cap, unpriced)
 
 
-def _day(at: float) -> str:
+def known_cost(dollars: float, calls: int, unpriced_calls: int) -> float | None:
+    """None if no call's price is known. With any unpriced call, the true amount is at least this."""
+    return None if 0 < calls == unpriced_calls else abs(round(dollars, 9))  # Corrections leave dust.
+
+
+def day_of(at: float) -> str:
     return date.fromtimestamp(at).isoformat()

@@ -8,12 +8,12 @@ from statistics import median
 
 from peewee import BooleanField, CharField, DoubleField, IntegerField, fn
 
+from fusion.harness.spending import known_cost
 from fusion.harness.transcript import ModelCall
 from fusion.store import events
 from fusion.store.database import Row, db
 from fusion.tasks import transition
 from fusion.tasks.models import Task
-from fusion.usage.totals import known_cost
 
 EXECUTOR = "executor"
 EXECUTORS_NODE = "execute"

@@ -47,7 +47,7 @@ class Total:
 
     @property
     def cost(self) -> float | None:
-        return known_cost(self.dollars, self.calls, self.unpriced_calls)
+        return spending.known_cost(self.dollars, self.calls, self.unpriced_calls)
 
     @property
     def tokens(self) -> int:
@@ -59,11 +59,6 @@ class Total:
 
 
 _AMOUNTS = [each.name for each in fields(Total)[1:]]
-
-
-def known_cost(dollars: float, calls: int, unpriced_calls: int) -> float | None:
-    """None if no call's price is known. With any unpriced call, the true amount is at least this."""
-    return None if 0 < calls == unpriced_calls else abs(round(dollars, 9))  # Corrections leave dust.
 
 
 def by(aspect: Aspect, project_id: int, days: tuple[date, date], most: int | None = None) -> list[Total]:
@@ -95,7 +90,7 @@ def _tally(call: ModelCall, sign: int) -> None:
     task = Task.select(Task.entered_for).where(Task.id == call.subject).scalar() or call.subject
     tokens = (call.input_tokens, call.cache_read_tokens, call.output_tokens)
     one = Total("", 1, call.cost is None, call.cost or 0, *tokens)
-    place = {"project_id": call.project_id or spending.NO_PROJECT, "day": date.fromtimestamp(call.at).isoformat()}
+    place = {"project_id": call.project_id or spending.NO_PROJECT, "day": spending.day_of(call.at)}
     amounts = {amount: sign * getattr(one, amount) for amount in _AMOUNTS}
     names = {Aspect.MODEL: call.model, Aspect.AGENT: call.role, Aspect.TASK: task}
     rows = [{**place, "aspect": aspect, "name": name, **amounts} for aspect, name in names.items()]
