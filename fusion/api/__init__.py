@@ -3,11 +3,11 @@
 from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 
-from fusion.api import audit, diagnostics, export, health, projects, providers, settings, skills, tasks, usage
+from fusion.api.discovery import blueprints
 
 
 def install(app: Flask) -> None:
     assert isinstance(app.json, DefaultJSONProvider)
     app.json.sort_keys = False
-    for resource in (audit, diagnostics, export, health, projects, providers, settings, skills, tasks, usage):
-        app.register_blueprint(resource.routes, url_prefix="/api", name=f"api_{resource.routes.name}")
+    for routes in blueprints(__name__):
+        app.register_blueprint(routes, url_prefix="/api", name=f"api_{routes.name}")

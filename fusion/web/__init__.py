@@ -3,23 +3,8 @@
 from flask import Flask
 from htmx_flask import Htmx
 
-from fusion.web import (
-    access,
-    assets,
-    audit,
-    board,
-    diagnostics,
-    errors,
-    filters,
-    live,
-    projects,
-    settings,
-    setup,
-    skills,
-    task_actions,
-    tasks,
-    usage,
-)
+from fusion.api.discovery import blueprints
+from fusion.web import access, errors, filters, live
 
 __all__ = ["install", "live"]
 
@@ -28,5 +13,5 @@ def install(app: Flask) -> None:
     Htmx(app)
     for part in (access, errors, filters, live):
         part.install(app)
-    for resource in (assets, audit, board, diagnostics, projects, settings, setup, skills, task_actions, tasks, usage):
-        app.register_blueprint(resource.routes)
+    for routes in blueprints(__name__):
+        app.register_blueprint(routes)

@@ -7,7 +7,7 @@ import os
 from datetime import timedelta
 from urllib.parse import urlsplit
 
-from flask import Blueprint, Flask, Response, current_app, redirect, render_template, request, session, url_for
+from flask import Blueprint, Flask, current_app, redirect, render_template, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
@@ -19,16 +19,6 @@ from fusion.text import one_line
 from fusion.web.pages import chosen_project
 
 OPEN_TO_ALL = {"api_health.health", "access.login", "assets.stylesheet", "static"}
-
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-    "Cross-Origin-Resource-Policy": "same-origin",
-}
 
 routes = Blueprint("access", __name__)
 
@@ -66,8 +56,6 @@ def install(app: Flask) -> None:
         PERMANENT_SESSION_LIFETIME=timedelta(days=90),
     )
     app.before_request(_guard)
-    app.after_request(_harden)
-    app.register_blueprint(routes)
 
 
 @routes.route("/login", methods=["GET", "POST"])
@@ -121,9 +109,3 @@ def _is_our_host(host: str) -> bool:
 
 def _matches(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), current_app.config[secret].encode())
-
-
-def _harden(response: Response) -> Response:
-    response.headers.update(_HEADERS)
-    response.headers.setdefault("Cache-Control", "no-store")
-    return response

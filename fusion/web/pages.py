@@ -11,6 +11,8 @@ from markupsafe import Markup
 from fusion.store import projects
 from fusion.store.projects import Project
 
+ROWS_A_PAGE = 100
+
 
 @dataclass(frozen=True)
 class Feed:

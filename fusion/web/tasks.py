@@ -1,56 +1,43 @@
 """The task's page, one tab at a time."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 from flask import Blueprint, render_template
-from flask.typing import ResponseReturnValue
 from htmx_flask import request
 from markupsafe import Markup
 
 from fusion.api import exchange
 from fusion.errors import NotFound
 from fusion.harness import transcript
-from fusion.repo.git import GitError
 from fusion.store import events, settings
-from fusion.tasks import authoring, board, changes, dependencies, evidence, plans, races, undoing
+from fusion.tasks import authoring, board, changes, dependencies, plans, races, undoing
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task, find
 from fusion.text import camel
-from fusion.web import diffs
-from fusion.web.pages import Feed, Page, Regions, live_page, part
-
-ROWS_A_PAGE = 100
+from fusion.web import task_tabs
+from fusion.web.pages import ROWS_A_PAGE, Feed, Page, Regions, live_page, part
+from fusion.web.task_tabs import task_tab
 
 routes = Blueprint("tasks", __name__)
 
 
-@live_page(routes, "/tasks/<task_id>", "/tasks/<task_id>/<any(transcript, changes, checks, cost, timeline, race):tab>")
+@live_page(routes, "/tasks/<task_id>", "/tasks/<task_id>/<tab>")
 def show(task_id: str, tab: str = "plan") -> Page:
     task = find(task_id, deleted_too=True)
+    if not (chosen := task_tabs.TABS.get(tab)):
+        raise NotFound("A task has no such tab.")
     card = board.cards(task.project, [task])[0]
     regions: Regions = {
         "task-head": part("tasks/parts.html", "head", task, card),
         "task-call": part("tasks/parts.html", "call", task, card, undoing.reverted_by(task)),
-        "task-send": part("tasks/parts.html", "send", task, card),
+        "task-send": part("tasks/composer.html", "send", task, card),
         "task-facts": part(
             "tasks/parts.html", "facts", task, transcript.usage(task.id), dependencies.of([task.id])[task.id]
         ),
-        **_TABS[tab](task, card),
+        **chosen.draw(task, card),
     }
-    shown = {"task": task, "tab": tab, "tabs": [name for name in _TABS if name != "race" or task.race]}
-    return Page("tasks/show.html", task.project, regions, lambda: shown, None if tab == "race" else task.id)
-
-
-@routes.get("/tasks/<task_id>/file")
-def file(task_id: str) -> ResponseReturnValue:
-    task, path = find(task_id, deleted_too=True), request.args.get("path", "")
-    if not (found := changes.of(task)) or not path:
-        raise NotFound(f"{task.id} has not changed that file.")
-    table = part("tasks/changes.html", "table", diffs.lines(found, path))
-    if request.htmx:
-        return table
-    return render_template("tasks/file.html", project=task.project, task=task, path=path, table=table)
+    shown = {"task": task, "tab": chosen, "tabs": task_tabs.of(task)}
+    return Page("tasks/show.html", task.project, regions, lambda: shown, None if chosen.follows_others else task.id)
 
 
 @routes.get("/tasks/<task_id>/menu")
@@ -84,11 +71,13 @@ def edit_plan(task_id: str) -> str:
     return render_template("tasks/edit_plan.html", project=task.project, task=task, plan=plan)
 
 
+@task_tab("plan", 10)
 def _plan(task: Task, card: Card) -> Regions:
     comments = events.about(task.id, kind=authoring.COMMENT)
     return {"tab": part("tasks/plan.html", "plan", task, card, plans.of(task), comments)}
 
 
+@task_tab("transcript", 30, behaviours="follow")
 def _transcript(task: Task, card: Card) -> Regions:
     before = exchange.number("before")
     entries = transcript.latest(task.id, ROWS_A_PAGE, before)
@@ -102,41 +91,16 @@ def _entry(number: int, role: str, kind: str, title: str, text: str) -> Markup:
     return part("tasks/transcript.html", "entry", number, role, kind, title, text)
 
 
-def _changes(task: Task, card: Card) -> Regions:
-    try:
-        files, problem = (found.files if (found := changes.of(task)) else []), None
-    except GitError as error:
-        files, problem = [], str(error)
-    return {"tab": part("tasks/changes.html", "listing", task, files, exchange.number("from"), ROWS_A_PAGE, problem)}
-
-
+@task_tab("race", 20, wide=True, applies=lambda task: task.race, follows_others=True)
 def _race(task: Task, card: Card) -> Regions:
     attempts = races.attempts(task)
     files = {each.task.id: found.files if (found := changes.of(each.task)) else [] for each in attempts}
     return {"tab": part("tasks/race.html", "race", task, attempts, files)}
 
 
-def _checks(task: Task, card: Card) -> Regions:
-    return {"tab": part("tasks/checks.html", "checks", evidence.reviews(task), evidence.checks(task))}
-
-
-def _cost(task: Task, card: Card) -> Regions:
-    return {"tab": part("tasks/cost.html", "cost", transcript.usage(task.id), transcript.calls(task.id, ROWS_A_PAGE))}
-
-
+@task_tab("timeline", 90)
 def _timeline(task: Task, card: Card) -> Regions:
     found = events.latest(task.id, ROWS_A_PAGE, exchange.number("before"))
     return {
         "tab": part("tasks/timeline.html", "timeline", task, found, found[-1].id if len(found) == ROWS_A_PAGE else None)
     }
-
-
-_TABS: dict[str, Callable[[Task, Card], Regions]] = {
-    "plan": _plan,
-    "race": _race,
-    "transcript": _transcript,
-    "changes": _changes,
-    "checks": _checks,
-    "cost": _cost,
-    "timeline": _timeline,
-}

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import missing
-from tests.support.browser import CHROMIUM, DESKTOP, chromium, new_page
+from tests.support.browser import CHROMIUM, DESKTOP, PHONE, chromium, new_page
 
 expect.set_options(timeout=30_000)
 
@@ -13,6 +13,11 @@ def browser():
         missing("Chromium is not installed")
     with chromium() as browser:
         yield browser
+
+
+@pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
+def device(request):
+    return request.param
 
 
 @pytest.fixture
