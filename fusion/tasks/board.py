@@ -4,10 +4,10 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from peewee import SQL, ModelSelect, fn
+from peewee import SQL, ModelSelect, Node, fn
 
 from fusion.store.projects import Project
-from fusion.tasks import plans, search, standing
+from fusion.tasks import filters, plans, standing
 from fusion.tasks.gate import Gate
 from fusion.tasks.models import Task
 from fusion.tasks.standing import Standing, Status
@@ -17,11 +17,12 @@ from fusion.workflow.graph import Column, Role
 PAGE = 20
 
 # A board never loads descriptions, plans or contexts, which can be long.
-_CARD_FIELDS = (
-    *(Task.id, Task.title, Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
+NAME_FIELDS = (Task.id, Task.title, fn.SUBSTR(Task.description, 1, 400).alias("description"))
+CARD_FIELDS = (
+    *NAME_FIELDS,
+    *(Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
     *(Task.deleted, Task.scope, Task.flags, Task.choices, Task.entered_for, Task.fixing_conflicts),
-    fn.SUBSTR(Task.description, 1, 400).alias("description"),
 )
 
 
@@ -82,10 +83,10 @@ def merge_queue(project: Project) -> MergeQueue:
 
 def piles(project: Project, query: str = "", pages: Mapping[str, int] = {}, *, archive: bool = False) -> list[Pile]:
     """The live columns, or the archive alone."""
-    found = _matching(project, query)
+    found = matching(project, query)
     counts = found.select(Task.column, fn.COUNT(SQL("*")).alias("total")).group_by(Task.column)
     totals = {row.column: vars(row)["total"] for row in counts}
-    ordered = found.select(*_CARD_FIELDS).order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
+    ordered = found.select(*CARD_FIELDS).order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
     shown = []
     for column in library.load().columns:
         if (column.role is Role.ARCHIVE) == archive:
@@ -98,7 +99,7 @@ def piles(project: Project, query: str = "", pages: Mapping[str, int] = {}, *, a
 
 
 def recently_deleted(project: Project) -> list[Card]:
-    deleted = Task.select(*_CARD_FIELDS).where(Task.project == project, Task.deleted == True)
+    deleted = Task.select(*CARD_FIELDS).where(Task.project == project, Task.deleted == True)
     return cards(project, list(deleted.order_by(Task.updated_at.desc()).limit(PAGE)))
 
 
@@ -125,7 +126,7 @@ def listing(
 ) -> list[Task]:
     """Oldest first, from the task after number `after`."""
     graph = library.load()
-    found = _matching(project, query, by_number=True).where(Task.number > after)
+    found = matching(project, query, by_number=True).where(Task.number > after)
     if column:
         found = found.where(Task.column == graph.column_named(column).id)
     elif not archived:
@@ -133,10 +134,24 @@ def listing(
     return list(found.order_by(Task.number).limit(limit))
 
 
-def _matching(project: Project, query: str, *, by_number: bool = False) -> "ModelSelect[Task]":
+def newest(query: str, limit: int) -> list[Task]:
+    """In any project, with only their names and outcomes."""
+    found = Task.select(*NAME_FIELDS, Task.outcome).where(
+        ~Task.deleted, in_a_listed_project(), *filters.matching(query)
+    )
+    return list(found.order_by(Task.number.desc()).limit(limit))
+
+
+def in_a_listed_project() -> Node:
+    """`+ 0` keeps the planner off the board's index, which would have it read every task."""
+    condition: Node = (Task.project + 0).in_(Project.select(Project.id).where(~Project.removed))
+    return condition
+
+
+def matching(project: Project, query: str, *, by_number: bool = False) -> "ModelSelect[Task]":
     """`by_number` hides the project from the planner, which would otherwise sort all of its tasks for one page."""
     owner = Task.project + 0 if by_number else Task.project
-    return Task.select().where(owner == project.id, Task.deleted == False, *search.matching(query))
+    return Task.select().where(owner == project.id, Task.deleted == False, *filters.matching(query))
 
 
 def _progress(task: Task) -> Progress | None:

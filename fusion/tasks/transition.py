@@ -53,7 +53,8 @@ def advance(task: Task, outcome: Outcome) -> None:
         case walker.Go(target, spent):
             task.spent = spent
             _point(task, target)
-            _commit(task, "task:advanced", outcome.note, active=True, node=was.id, to=target, value=outcome.value)
+            kind = "task:landed" if outcome.landed else "task:advanced"
+            _commit(task, kind, outcome.note, active=True, node=was.id, to=target, value=outcome.value)
         case walker.Exhausted(target, reason):
             hold(task, Hold(Ask.DECISION, f"{outcome.note} {reason}".strip()), retry_at=target)
         case walker.DeadEnd(reason):
@@ -87,7 +88,7 @@ def call_off_commit(task: Task) -> None:
 def landed_meanwhile(task: Task, commit: str, text: str) -> None:
     """The board was restored from before its landing."""
     task.commit, task.committing = commit, False
-    enter(task, task.graph.entry(Role.DONE), "task:moved", text)
+    enter(task, task.graph.entry(Role.DONE), "task:landed", text)
 
 
 def checked_against(task: Task, tip: str) -> None:

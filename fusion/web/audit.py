@@ -4,7 +4,6 @@ from fusion.api import exchange
 from fusion.operations import audit
 from fusion.store import projects
 from fusion.store.events import Area
-from fusion.web.live import EVERYTHING
 from fusion.web.pages import Page, Regions, live_page, part
 
 EVENTS_A_PAGE = 50
@@ -20,4 +19,4 @@ def show() -> Page:
     names = {each.id: each.name for each in every} if len(every) > 1 else {}
     regions: Regions = {"trail": part("system/trail.html", "trail", found[:EVENTS_A_PAGE], older, filters, names)}
     project = next((each for each in every if each.id == filters.get("projectId")), None)
-    return Page("system/audit.html", project, regions, lambda: {"filters": filters, "areas": Area}, EVERYTHING)
+    return Page("system/audit.html", project, regions, lambda: {"filters": filters, "areas": Area}, everywhere=True)

@@ -1,16 +1,19 @@
+from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
-from flask import Blueprint, current_app, request, url_for
+from flask import Blueprint, Response, current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from fusion.api import exchange
-from fusion.store import settings
+from fusion.store import projects, settings
 from fusion.tasks import authoring, board, readiness
 from fusion.tasks.board import Card, Pile
+from fusion.tasks.models import find
 from fusion.tasks.schemas import NewTask
 from fusion.web import replies
+from fusion.web.filters import here_with
 from fusion.web.pages import Page, Regions, live_page, part, required_project
 from fusion.workflow import library
 
@@ -35,8 +38,42 @@ def create() -> ResponseReturnValue:
     return replies.stay(f"Added {task.id}.", link=url_for("tasks.show", task_id=task.id))
 
 
+@routes.before_request
+def follow_links() -> ResponseReturnValue | None:
+    """`/?task=FN-1` opens that task, and a bare `/` the project that this browser was last in."""
+    if request.endpoint != "board.show":
+        return None
+    if wanted := request.args.get("task"):
+        return redirect(url_for("tasks.show", task_id=find(wanted, deleted_too=True).id), 303)
+    last = request.cookies.get(_last_project_cookie())
+    if "projectId" not in request.args and last in [str(each.id) for each in projects.every()[1:]]:
+        return redirect(here_with(projectId=last), 303)
+    return None
+
+
+@routes.after_app_request
+def remember_project(response: Response) -> Response:
+    chosen, is_page = (
+        request.args.get("projectId", ""),
+        response.mimetype == "text/html" and response.status_code == 200,
+    )
+    if is_page and chosen.isdecimal() and chosen != request.cookies.get(_last_project_cookie()):
+        response.set_cookie(_last_project_cookie(), chosen, timedelta(days=365), httponly=True, samesite="Lax")
+    return response
+
+
+def task_query() -> str:
+    """The search box and the filters beside it, as one query."""
+    filters = (f"{name}:{value}" for name in ("status", "priority") if (value := request.args.get(name)))
+    return " ".join([request.args.get("q", ""), *filters]).strip()
+
+
+def _last_project_cookie() -> str:
+    return f"{current_app.config['SESSION_COOKIE_NAME']}-project"
+
+
 def _page(*, archive: bool) -> Page:
-    project, query = required_project(), request.args.get("q", "")
+    project, query = required_project(), task_query()
     pages = {column.id: exchange.number(f"page-{column.id}", 1) for column in library.load().columns}
     piles = board.piles(project, query, pages, archive=archive)
     chosen, queue = settings.of(project), board.merge_queue(project)
@@ -53,7 +90,7 @@ def _page(*, archive: bool) -> Page:
 
     def context() -> dict[str, Any]:
         showing = request.args.get("column") or _most_urgent(piles).column.id
-        return {"piles": piles, "query": query, "archive": archive, "showing": showing}
+        return {"piles": piles, "archive": archive, "showing": showing}
 
     return Page("board/show.html", project, regions, context)
 

@@ -5,7 +5,6 @@ from fusion.operations import backing_up, disk
 from fusion.operations.diagnostics import STATES
 from fusion.store import backups, files, settings
 from fusion.web import replies
-from fusion.web.live import EVERYTHING
 from fusion.web.pages import Page, Regions, chosen_project, live_page, part
 
 routes = Blueprint("diagnostics", __name__, url_prefix="/diagnostics")
@@ -23,7 +22,7 @@ def show() -> Page:
         "space": part(_PARTS, "space", disk.space()),
         "backups": part(_PARTS, "backups", backups.every(), backing_up.failure(), kept, files.backup_folder()),
     }
-    return Page("system/diagnostics.html", chosen_project(), regions, subject=EVERYTHING)
+    return Page("system/diagnostics.html", chosen_project(), regions, everywhere=True)
 
 
 @routes.get("/disk")

@@ -18,7 +18,13 @@ def install(app: Flask) -> None:
     jinja = app.jinja_env
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.filters.update(
-        markdown=markup.markdown, moment=moment, dollars=dollars, counted=counted, one_line=one_line, as_text=as_text
+        markdown=markup.markdown,
+        moment=moment,
+        ago=ago,
+        dollars=dollars,
+        counted=counted,
+        one_line=one_line,
+        as_text=as_text,
     )
     jinja.globals.update(here_with=here_with, all_projects=projects.every)
 
@@ -36,7 +42,13 @@ def as_text(value: str | tuple[str, ...] | dict[str, Any]) -> str:
     return value if isinstance(value, str) else "\n".join(value)
 
 
-def moment(seconds: float) -> Markup:
+def moment(seconds: float, *, relative: bool = False) -> Markup:
     """In UTC, until the browser puts it in its own zone."""
     when = datetime.fromtimestamp(seconds, UTC)
-    return Markup('<time datetime="{}">{}</time>').format(when.isoformat(), when.strftime("%d %b %H:%M:%S UTC"))
+    return Markup('<time datetime="{}"{}>{}</time>').format(
+        when.isoformat(), " data-ago" * relative, when.strftime("%d %b %H:%M:%S UTC")
+    )
+
+
+def ago(seconds: float) -> Markup:
+    return moment(seconds, relative=True)

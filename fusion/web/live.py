@@ -21,31 +21,29 @@ from simple_websocket import ConnectionClosed, Server
 from fusion.errors import FusionError, NotFound
 from fusion.store.changes import Change, listening
 from fusion.store.database import db
+from fusion.web.inbox import needs_count
 from fusion.web.pages import BUILDERS, Feed, NoProjectYet, Page, Regions
 
 MOST_SOCKETS = 200  # Each holds one of gunicorn's threads, and HTTP needs the rest.
 RESTARTING, TRY_LATER = 1012, 1013  # Close codes after which htmx connects again.
-EVERYTHING = "*"  # As a page's subject: it follows every change, in any project.
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class _Channel:
-    address: str
+    address: str  # Empty for pages that have no live regions of their own.
     sockets: set[Server] = field(default_factory=set)
     page: Page | None = None
     regions: Regions = field(default_factory=dict)
     stale: bool = True
 
     def shows(self, change: Change) -> bool:
-        page = self.page
-        if page and page.subject == EVERYTHING:
-            return True
-        if not page or not page.project or change.project_id is None:
-            return not change.chatter or not page
-        mine = page.subject in (None, change.subject)
-        return change.project_id == page.project.id and (mine or not change.chatter)
+        if not (page := self.page):
+            return bool(self.address)
+        if change.chatter and page.subject not in (None, change.subject):
+            return False
+        return page.everywhere or not page.project or change.project_id in (None, page.project.id)
 
 
 class Hub:
@@ -55,6 +53,8 @@ class Hub:
         self._lock = threading.Lock()
         self._wake = threading.Event()
         self._closing = False
+        self._frame: Regions = {}  # What every page shows.
+        self._frame_is_stale = True
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -90,8 +90,10 @@ class Hub:
         with self._lock:
             if self.open_pages() >= MOST_SOCKETS:
                 raise ConnectionClosed
-            channel = self._channels.setdefault(address, _Channel(address))
+            channel = self._channels.setdefault(address, _Channel(address, stale=bool(address)))
             channel.sockets.add(ws)
+            if self._frame_is_stale and self.open_pages() == 1:  # Nobody was there to keep it fresh for.
+                self._frame = {}
         self._wake.set()
         try:
             yield channel
@@ -108,7 +110,7 @@ class Hub:
             if self._closing or not ws.connected:
                 return
             ws.input_buffer.clear()
-            now = channel.regions
+            now = {**channel.regions, **self._frame} if channel.regions or not channel.address else {}
             if swaps := "".join(_swap(name, sent.get(name), html) for name, html in now.items()):
                 with suppress(OSError):
                     ws.send(swaps)
@@ -116,7 +118,13 @@ class Hub:
             ws.event.wait(30)
 
     def _notice(self, change: Change) -> None:
-        for channel in [] if change.unseen else list(self._channels.values()):
+        if change.unseen:
+            return
+        if not change.chatter:
+            self._frame_is_stale = True
+            if self._channels:
+                self._wake.set()
+        for channel in list(self._channels.values()):
             if channel.shows(change):
                 channel.stale = True
                 self._wake.set()
@@ -131,10 +139,24 @@ class Hub:
                     channel.stale = False
                     self._build(channel)
                     _nudge(channel)
+            if self._frame_is_stale and self._channels:
+                self._build_frame()
             if not self._closing:  # However busy the board is, drawing it takes at most a quarter of a core.
                 time.sleep(min(3 * (time.thread_time() - started), 1))
         for channel in list(self._channels.values()):
             _nudge(channel)
+
+    def _build_frame(self) -> None:
+        self._frame_is_stale = False
+        try:
+            frame: Regions = {"needs-count": needs_count()}
+        except Exception:
+            log.exception("What needs the user could not be counted")
+            return
+        if frame != self._frame:
+            self._frame = frame
+            for channel in list(self._channels.values()):
+                _nudge(channel)
 
     def _build(self, channel: _Channel) -> None:
         try:
@@ -154,7 +176,8 @@ def install(app: Flask) -> None:
     hub = app.extensions["live"] = Hub(app)
 
     def live(ws: Server) -> None:
-        hub.serve(ws, "/" + request.args.get("page", "").lstrip("/"))
+        page = request.args.get("page", "")
+        hub.serve(ws, page and "/" + page.lstrip("/"))
 
     Sock(app).route("/live")(live)
 

@@ -36,7 +36,9 @@ class Page:
     context: Callable[[], dict[str, Any]] = field(default=dict)
     """For the rest of the template. Live updates do not compute it."""
     subject: str | None = None
-    """The one task whose progress it shows. None: that of any task of the project."""
+    """The one task whose progress it shows. None: that of any task of the project. Empty: that of none."""
+    everywhere: bool = False
+    """It shows all projects, and not only its own."""
 
 
 class NoProjectYet(Exception):

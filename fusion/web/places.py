@@ -22,6 +22,7 @@ class Place:
     sections: tuple[Section, ...]
     carries: tuple[str, ...] = ()  # Names in the query that go along from one section to the next.
     on_phone_bar: bool = False
+    of_a_project: bool = True  # Switching to another project stays in the same section.
 
     @property
     def path(self) -> str:
@@ -32,7 +33,7 @@ def _sections(*pairs: tuple[str, str]) -> tuple[Section, ...]:
     return tuple(Section(*pair) for pair in pairs)
 
 
-INBOX = Place("Needs you", "inbox", "i", _sections(("Needs you", "/inbox")), on_phone_bar=True)
+INBOX = Place("Needs you", "inbox", "i", _sections(("Needs you", "/inbox")), on_phone_bar=True, of_a_project=False)
 BOARD = Place(
     "Tasks",
     "board",
@@ -60,7 +61,7 @@ PLACES = (
         carries=("task",),
         on_phone_bar=True,
     ),
-    Place("Projects", "folder", "o", _sections(("Projects", "/projects"))),
+    Place("Projects", "folder", "o", _sections(("Projects", "/projects")), of_a_project=False),
     Place("Usage", "chart", "u", _sections(("Usage", "/usage"))),
     Place(
         "Settings",

@@ -1,18 +1,22 @@
-from flask import Blueprint, render_template, url_for
+import time
+
+from flask import Blueprint, url_for
 from flask.typing import ResponseReturnValue
 
+from fusion.overview import health
 from fusion.store import projects
 from fusion.tasks import configuration
 from fusion.tasks.schemas import NewProject
 from fusion.web import replies
-from fusion.web.pages import chosen_project
+from fusion.web.pages import Page, chosen_project, live_page, part
 
 routes = Blueprint("projects", __name__, url_prefix="/projects")
 
 
-@routes.get("")
-def index() -> str:
-    return render_template("projects/index.html", project=chosen_project())
+@live_page(routes, "")
+def index() -> Page:
+    healths = part("projects/parts.html", "healths", health.of_all(time.time()))
+    return Page("projects/index.html", chosen_project(), {"healths": healths}, everywhere=True)
 
 
 @routes.post("")

@@ -1,5 +1,4 @@
-// The board from the keyboard. Arrows go from card to card, Shift with left or right moves a card,
-// and a field's data-key jumps to it.
+// The board from the keyboard. Arrows go from card to card, and Shift with left or right moves a card.
 
 import { move } from "./move.js";
 
@@ -8,11 +7,9 @@ const cardsIn = (parent) => [...parent.querySelectorAll("[data-task]")];
 
 document.addEventListener("keydown", (event) => {
   if (event.target.closest("input, textarea, select, dialog") || event.ctrlKey || event.metaKey || event.altKey) return;
-  const field = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
-  if (!field && !STEPS[event.key]) return;
+  if (!STEPS[event.key]) return;
   event.preventDefault();
-  if (field) field.focus();
-  else arrow(event.target.closest("[data-task]"), ...STEPS[event.key], event.shiftKey);
+  arrow(event.target.closest("[data-task]"), ...STEPS[event.key], event.shiftKey);
 });
 
 function arrow(card, across, down, moving) {

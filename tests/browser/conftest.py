@@ -7,8 +7,9 @@ from tests.support.browser import CHROMIUM, DESKTOP, PHONE, chromium, new_page
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
+    """Not for the whole session: Playwright keeps an event loop running in this thread, which other tests need."""
     if not CHROMIUM:
         missing("Chromium is not installed")
     with chromium() as browser:

@@ -1,0 +1,36 @@
+"""A project's events as a feed, newest first."""
+
+from dataclasses import dataclass
+
+from peewee import fn
+
+from fusion.store.events import Area, Event
+from fusion.store.projects import Project
+from fusion.tasks import board
+from fusion.tasks.models import Task
+
+# The pipeline's own steps, which are most of the log. The others tell of a person, a result or a trouble.
+ROUTINE = ("task:advanced", "task:checkpoint", "task:progress", "task:released", "task:saved")
+
+
+@dataclass(frozen=True)
+class Item:
+    event: Event
+    headline: str
+    """Of its task, if it is about one."""
+
+
+def latest(project: Project, query: str, *, everything: bool, limit: int, before: int = 0) -> list[Item]:
+    """Events of no project, such as a change of the global settings, concern every project."""
+    ours = fn.COALESCE(Event.project_id, project.id) == project.id
+    found = Event.select().where(Event.area == Area.DATABASE, ours, Event.text != "")
+    if not everything:
+        found = found.where(Event.kind.not_in(ROUTINE))
+    if query:
+        found = found.where(Event.subject.in_(board.matching(project, query).select(Task.id)))
+    if before:
+        found = found.where(Event.id < before)
+    events = list(found.order_by(Event.id.desc()).limit(limit))
+    tasks = Task.select(*board.NAME_FIELDS).where(Task.id.in_({event.subject for event in events}))
+    headlines = {task.id: task.headline for task in tasks}
+    return [Item(event, headlines.get(event.subject, "")) for event in events]
