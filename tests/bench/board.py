@@ -7,6 +7,15 @@ from tests.bench.seed import COMMON_WORD
 from tests.support.browser import CHROMIUM, DESKTOP, chromium, new_page, visit
 
 IDLE_SECONDS = 20
+TABS = 100
+PAGES = {
+    "Needs you": "/inbox",
+    "List, by title": "/list?sort=title",
+    "Dependency graph": "/graph",
+    "Activity": "/activity",
+    "Projects": "/projects",
+    "Palette, common word": f"/palette?q={COMMON_WORD}",
+}
 
 # Both run in the page. A frame callback comes before the paint, and a timeout set there comes after it.
 FIRST_CARDS = """new MutationObserver((_, observer) => {
@@ -15,7 +24,7 @@ FIRST_CARDS = """new MutationObserver((_, observer) => {
   requestAnimationFrame(() => setTimeout(() => window.painted = performance.now()));
 }).observe(document, {childList: true, subtree: true})"""
 NEXT_PAINT = """words => { window.painted = null; new MutationObserver((_, observer) => {
-  if (!document.getElementById('board').textContent.includes(words)) return;
+  if (!document.getElementById('view').textContent.includes(words)) return;
   observer.disconnect();
   requestAnimationFrame(() => setTimeout(() => window.painted = performance.timeOrigin + performance.now()));
 }).observe(document.body, {childList: true, subtree: true, characterData: true}) }"""
@@ -37,6 +46,8 @@ def measure(server):
     yield Row("Search, common word, page", timed(lambda _: get(f"/?q={COMMON_WORD}"), 50), "ms", 20)
     yield Row("Search, common word, API", timed(lambda _: get(f"/api/tasks?q={COMMON_WORD}"), 50), "ms", 20)
     yield Row("Task page", timed(lambda n: get(f"/tasks/FN-{n + 1}"), 50), "ms")
+    for name, path in PAGES.items():
+        yield Row(name, timed(lambda _, path=path: get(path), 20), "ms", 50)
     yield Row("Create a task", timed(lambda n: server.add(text=f"New {n}", dependencies=["FN-1"]), 100), "ms", 10)
     yield Row("fusion task list", timed(lambda _: server.cli("task", "list", check=True), 9, "s"), "s", 0.3)
     yield Row("fusion task list --json, all tasks", timed(lambda _: server.cli("task", "list", "--json"), 3, "s"), "s")
@@ -45,6 +56,7 @@ def measure(server):
     if CHROMIUM:
         with chromium() as browser:
             yield from in_a_browser(server, browser)
+            yield many_tabs(server, browser)
     else:
         print("Chromium is not installed, so the browser's rows are left out.")
 
@@ -91,3 +103,25 @@ def in_a_browser(server, browser):
         edits.append(painted(edit["title"], lambda edit=edit: server.ok("PATCH", f"/tasks/{made[-1]}", edit)))
     yield Row("A new task painted in another tab", creates, "ms", 45)
     yield Row("An edit painted in another tab", edits, "ms", 45)
+    page.context.close()
+
+
+def many_tabs(server, browser):
+    """Half show the board, a quarter the list, and the rest each a search of its own."""
+    context = browser.new_context(base_url=server.url, **DESKTOP)
+    task_id = server.add(title="In every tab", dependencies=["FN-1"], priority="urgent")
+    tabs = [new_page(context) for _ in range(TABS)]
+    visit(tabs[0], server.link)
+    for number, tab in enumerate(tabs):
+        visit(tab, ("/", "/list", "/", f"/?q={task_id}&tab={number}")[number % 4])
+    slowest = []
+    for number in range(5):
+        title = f"Seen {number} times."
+        for tab in tabs:
+            tab.evaluate(NEXT_PAINT, title)
+        started = time.time() * 1000
+        server.ok("PATCH", f"/tasks/{task_id}", {"title": title})
+        time.sleep(3)
+        slowest.append(max(tab.wait_for_function("() => window.painted").json_value() for tab in tabs) - started)
+    context.close()
+    return Row(f"An edit painted in the last of {TABS} open tabs", slowest, "ms")
