@@ -10,7 +10,7 @@ from fusion.harness import read_tools, work_tools
 from fusion.harness.brief import NeedsReply
 from fusion.harness.tools import Arguments, Tool
 from fusion.inputs import Words
-from fusion.pipeline import agents, children, workspace
+from fusion.pipeline import agents, children, reviewing, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Work
 from fusion.repo import diffs, staging
@@ -30,6 +30,7 @@ class TaskDone(Arguments):
 
     summary: Words
     subject: str = Field("", description="Only if the task's title will not do as the commit's subject")
+    hand_over: reviewing.ForAPerson = ""
 
     def body(self) -> str:
         return self.summary
@@ -98,6 +99,7 @@ def execute(run: Run, feedback: str) -> Work:
     except Stopped:
         run.branch.checkpoint()
         raise
+    reviewing.hand_over(run, "executor", done.hand_over)
     base_tree, tree = run.repository.trees(run.branch.base(run.head), run.head)
     with run.editing() as task:
         task.step = len(task.plan["steps"]) if task.plan and tree != base_tree else task.step

@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
 
 from fusion.errors import BadInput, NotFound
 from fusion.harness import read_tools
@@ -12,12 +14,18 @@ from fusion.harness.tools import Arguments, Tool
 from fusion.pipeline import agents, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Judgement, Verdict
+from fusion.repo import diffs
 from fusion.repo.files import CommitFiles
-from fusion.tasks import evidence
+from fusion.tasks import evidence, line_comments
 from fusion.tasks.changes import Changes
 from fusion.tasks.evidence import Purpose, Review
+from fusion.tasks.line_comments import LineComment, Placed
+from fusion.text import clipped, printable
 
 DIFF_IN_PROMPT = 60_000
+MOST_FINDINGS = 50
+
+ForAPerson = Annotated[str, Field(description="Only if a person must review it before it lands: why")]
 
 
 class SubmitReview(Arguments):
@@ -31,6 +39,19 @@ class SubmitReview(Arguments):
 
     def body(self) -> str:
         return self.notes
+
+
+class Finding(BaseModel):
+    path: str
+    line: int = 0
+    text: str
+
+
+class SubmitCodeReview(SubmitReview):
+    """Hand in the verdict."""
+
+    findings: list[Finding] = Field(default_factory=list)
+    hand_over: ForAPerson = ""
 
 
 class Diff(Arguments):
@@ -57,12 +78,13 @@ def review_code(run: Run) -> Judgement:
 
     def facts() -> dict[str, Any]:
         last = next((each for each in evidence.reviews(run.task) if each.verdict != Verdict.UNAVAILABLE), None)
+        asked = last if last and last.commit and last.verdict == Verdict.REVISE else None
         return {
             "diff": diff.text,
             "files": read_tools.overview([file.path for file in changes.files], 500) if diff.cut else "",
             "summary": run.task.context.get("summary"),
             "conflicts": run.task.context.get("conflicts"),
-            "earlier": last.notes if last and last.commit and last.verdict == Verdict.REVISE else "",
+            "earlier": _with_findings(asked.notes, line_comments.findings(asked)) if asked else "",
             "flags": run.task.flags,
             "tests": _tests(run, tree),
         }
@@ -70,19 +92,48 @@ def review_code(run: Run) -> Judgement:
     return _review(run, "reviewer", tools, facts, head, tree)
 
 
+def hand_over(run: Run, role: str, reason: str) -> None:
+    """From here on the task lands only on a person's word, whatever any agent says later."""
+    if reason.strip():
+        with run.editing() as task:
+            task.context = {**task.context, "handed_over": f"The {role} asks for your review: {reason.strip()}"}
+
+
 def _review(
     run: Run, role: str, tools: Sequence[Tool[Any]], facts: Callable[[], dict[str, Any]], head: str | None, judged: str
 ) -> Judgement:
-    finish = Tool("submit_review", SubmitReview, agents.accept)
+    finish = Tool("submit_review", SubmitCodeReview if head else SubmitReview, agents.accept)
+    findings = []
     try:
         submitted = agents.converse(run, role, at=head or run.target_tip, tools=tools, finish=finish, facts=facts)
         verdict, notes = Verdict(submitted.verdict), submitted.notes
+        if head and isinstance(submitted, SubmitCodeReview):
+            findings = [_pinned(run, head, each) for each in submitted.findings[:MOST_FINDINGS]]
+            hand_over(run, role, submitted.hand_over)
     except NoResult as error:
         verdict, notes = Verdict.UNAVAILABLE, str(error)
     with run.attempt.transaction():
-        row = Review.insert(task=run.task, visit=run.task.visit, commit=head, verdict=verdict, notes=notes)
-        row.on_conflict_ignore().execute()  # A resumed visit finds its verdict already given.
-    return Judgement(verdict, notes, judged)
+        # A resumed visit finds its verdict already given.
+        if not Review.select().where(Review.task == run.task, Review.visit == run.task.visit).exists():
+            review = Review.create(task=run.task, visit=run.task.visit, commit=head, verdict=verdict, notes=notes)
+            for finding in findings:
+                finding.review = review
+                finding.save()
+    return Judgement(verdict, _with_findings(notes, findings), judged)
+
+
+def _pinned(run: Run, head: str, finding: Finding) -> LineComment:
+    """One that names no real line is kept, as a word on its file."""
+    git, path = run.repository.git, printable(finding.path).removeprefix("./")[:4096]
+    blob, text = diffs.blob(git, head, path), clipped(printable(finding.text), line_comments.LONGEST_TEXT)
+    code = line_comments.quote(git, blob, finding.line) if blob and 0 < finding.line < 2**31 else None
+    if code is None:
+        return LineComment(task=run.task, path=path, text=text, blob="", line=0, code="")
+    return LineComment(task=run.task, path=path, text=text, blob=blob, line=finding.line, code=code)
+
+
+def _with_findings(notes: str, findings: Sequence[LineComment]) -> str:
+    return line_comments.for_agent(notes, [Placed(each, (each.side, each.line)) for each in findings])
 
 
 def _tests(run: Run, tree: str) -> str:

@@ -1,7 +1,9 @@
 """The diff of a task: its branch while it is at work, its commit once it has landed."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
 
 from fusion.errors import BadInput, NotFound
 from fusion.repo import diffs
@@ -11,27 +13,60 @@ from fusion.store import settings
 from fusion.tasks.models import Task
 from fusion.text import one_line
 
+OBJECT_ID = "[0-9a-f]{40,64}"
+
 
 @dataclass(frozen=True)
 class Changes:
+    """`base` and `head` name objects, never refs, so what git says of them is kept."""
+
     git: Git
     base: str
     head: str
 
-    @cached_property
+    @property
     def files(self) -> list[diffs.FileChange]:
-        return diffs.changed_files(self.git, self.base, self.head)
+        return _files(self.git.folder, self.base, self.head)
 
-    def patch(self, path: str | None, limit: int) -> Reply:
-        """Of one file, or of all."""
-        paths = {name for file in self.files if file.path == path for name in (file.old_path, path)} if path else ()
-        if path and not paths:
-            raise NotFound(f"{one_line(path)} is not among the changed files.")
-        return diffs.patch(self.git, self.base, self.head, *paths, limit=limit)
+    @property
+    def tree(self) -> str:
+        return _tree(self.git.folder, self.head)
+
+    def file(self, path: str) -> diffs.FileChange:
+        if found := next((file for file in self.files if file.path == path), None):
+            return found
+        raise NotFound(f"{one_line(path) or 'That'} is not among the changed files.")
+
+    def patch(self, path: str | None, limit: int, *, whole: bool = False) -> Reply:
+        """Of one file, or of all. `whole` gives the unchanged lines too."""
+        paths = {self.file(path).old_path, path} if path else ()
+        return diffs.patch(self.git, self.base, self.head, *paths, limit=limit, context=limit if whole else 3)
 
 
-def of(task: Task) -> Changes | None:
+def of(task: Task, since: str | None = None) -> Changes | None:
+    """With `since`, an earlier commit of the task, only what the task itself has changed after it.
+
+    That commit is first given what has come in from the target meanwhile, which so cancels out.
+    """
     repository = Repository(task.project)
+    if (everything := _everything(repository, task)) and since:
+        return replace(everything, base=repository.merge(known_commit(task, since), everything.base).tree)
+    return everything
+
+
+def required(task: Task, since: str | None = None) -> Changes:
+    if found := of(task, since):
+        return found
+    raise NotFound(f"{task.id} has not changed any file yet.")
+
+
+def known_commit(task: Task, commit: str) -> str:
+    if commit == task.head or (re.fullmatch(OBJECT_ID, commit) and Repository(task.project).resolve(commit)):
+        return commit
+    raise BadInput(f"The repository has no commit with the full id {one_line(commit, 70)}.", "UNKNOWN_COMMIT")
+
+
+def _everything(repository: Repository, task: Task) -> Changes | None:
     if task.commit:
         return Changes(repository.git, f"{task.commit}^", task.commit)
     if not task.head:
@@ -59,3 +94,13 @@ def whole_patch(task: Task, path: str | None, limit: int) -> bytes:
     if (patch := changes.patch(path, limit)).cut:
         raise BadInput(f"The diff is larger than {limit:,} bytes. Ask for one path, or use git.", "DIFF_TOO_LARGE")
     return patch.raw
+
+
+@lru_cache(16)
+def _files(folder: Path, base: str, head: str) -> list[diffs.FileChange]:
+    return diffs.changed_files(Git(folder), base, head)
+
+
+@lru_cache(256)
+def _tree(folder: Path, commit: str) -> str:
+    return Git(folder)("rev-parse", f"{commit}^{{tree}}").text

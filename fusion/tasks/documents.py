@@ -6,10 +6,12 @@ from typing import Any
 
 from fusion.harness import providers, transcript
 from fusion.harness.transcript import Entry
+from fusion.repo.diffs import FileChange
 from fusion.store import settings
 from fusion.store.events import Event
 from fusion.store.projects import Project
-from fusion.tasks import evidence, plans, races, standing
+from fusion.tasks import evidence, plans, races, standing, summaries
+from fusion.tasks.line_comments import Placed
 from fusion.tasks.models import Task
 from fusion.text import camel
 
@@ -55,6 +57,31 @@ def reviews(row: Task) -> list[Document]:
 def checks(row: Task) -> list[Document]:
     shown = ("purpose", "command", "passed", "ending", "seconds", "tree", "clean", "together_with", "output")
     return [_dated(each, *shown) for each in evidence.checks(row)]
+
+
+def summary(row: Task) -> Document:
+    found = summaries.of(row)
+    test, review = found.test, found.review
+    return {
+        "head": row.head,
+        "tree": found.tree,
+        "files": len(found.files),
+        "test": test and {**_dated(test, "passed", "tree", "command"), "bearing": found.bearing(test)},
+        "review": review and {**_dated(review, "verdict", "commit"), "isCurrent": review.commit == row.head},
+        "usage": _camel_keys(asdict(found.usage)),
+    }
+
+
+def file(row: FileChange) -> Document:
+    return _camel_keys(asdict(row))
+
+
+def line_comment(row: Placed) -> Document:
+    return {
+        **_dated(row.comment, "state", "review_id", "path", "side", "line", "blob", "code", "text"),
+        "currentLine": row.spot[1] if row.spot and not row.is_outdated else None,
+        "isOutdated": row.is_outdated,
+    }
 
 
 def attempts(row: Task) -> list[Document]:

@@ -9,6 +9,7 @@ from peewee import AutoField, BooleanField, CharField, DoubleField, ForeignKeyFi
 
 from fusion.store import events
 from fusion.store.database import Row
+from fusion.store.events import Event
 from fusion.store.projects import Project
 from fusion.store.settings import Settings
 from fusion.tasks.models import Task
@@ -69,6 +70,12 @@ def checkpoints(task: Task) -> list[Checkpoint]:
             event.data["commit"], Checkpoint(event.data["commit"], event.data["base"], event.at, event.text)
         )
     return list(reversed(firsts.values()))
+
+
+def changed_at(task: Task) -> float:
+    """When its work last changed."""
+    changes = Event.select(Event.at).where(Event.subject == task.id, Event.kind.in_((CHECKPOINT, "task:rewound")))
+    return float(changes.order_by(Event.id.desc()).scalar() or 0)
 
 
 def reviews(task: Task) -> list[Review]:

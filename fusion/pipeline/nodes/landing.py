@@ -7,7 +7,7 @@ from fusion.workflow.outcomes import Ask, Hold, Outcome
 
 @node_kind("merge-gate", Lane.SLOT)
 def merge_gate(visit: Visit) -> Outcome:
-    if reason := why_not_automatic(visit.settings):
+    if reason := visit.context.get("handed_over") or why_not_automatic(visit.settings):
         raise Hold(Ask.MERGE, reason)
     return Outcome(True)
 
