@@ -1,6 +1,10 @@
 """Markdown and code as safe HTML. The libraries load on first use, since the board needs none of them."""
 
+import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
+from html import unescape
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
@@ -11,6 +15,8 @@ if TYPE_CHECKING:
 
 LONGEST_MARKDOWN = 50_000
 LONGEST_HIGHLIGHTED_LINE = 2_000  # Some lexers take quadratic time on minified files.
+
+_TAG = re.compile("(<[^>]*>)")
 
 
 def markdown(text: str) -> Markup:
@@ -29,6 +35,24 @@ def highlighted(lines: list[str], lexer: "Lexer | None") -> list[Markup]:
     source = "".join(line.replace("\r", "") + "\n" for line in lines)
     html = highlight(source, lexer, HtmlFormatter(nowrap=True)).split("\n")[:-1]
     return [Markup(line) for line in html] if len(html) == len(lines) else highlighted(lines, None)
+
+
+def text_of(html: Markup) -> str:
+    return unescape(_TAG.sub("", html))
+
+
+def marked(html: Markup, spans: Sequence[tuple[int, int]]) -> Markup:
+    """With <mark> around these stretches of its text, inside whatever tags it has."""
+    inside = {offset for start, end in spans for offset in range(start, end)}
+    pieces, offset = _TAG.split(html), 0
+    for index in range(0, len(pieces), 2):
+        text = unescape(pieces[index])
+        pieces[index] = ""
+        for is_marked, run in groupby(enumerate(text, offset), lambda each: each[0] in inside):
+            words = escape("".join(character for _, character in run))
+            pieces[index] += f"<mark>{words}</mark>" if is_marked else str(words)
+        offset += len(text)
+    return Markup("".join(pieces))
 
 
 @lru_cache(256)

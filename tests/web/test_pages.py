@@ -1,3 +1,4 @@
+import difflib
 import re
 
 from hypothesis import given
@@ -5,11 +6,11 @@ from hypothesis import strategies as st
 
 from fusion.demo.chat_server import Answer
 from fusion.store.database import db, transaction
-from fusion.web import markup
+from fusion.web import diffs, markup
 from tests.support import TOKEN
-from tests.support.model import Script, call, done, plan, review, runs
+from tests.support.model import Script, call, done, plan, runs
 
-TABS = ("", "/transcript", "/changes", "/checks", "/cost", "/timeline", "/edit", "/plan", "/menu")
+TABS = ("", "/transcript", "/changes", "/evidence", "/timeline", "/edit", "/plan", "/menu")
 TRAP = "<img src=x onerror=alert(1)></textarea>"
 
 
@@ -23,7 +24,9 @@ def test_text_from_users_and_models_stays_text_on_every_page(board):
     name = TRAP.replace("/", "")
     work = Answer(f"{TRAP} ![x](http://example.invalid/x)", [("write", {"path": name, "content": TRAP})])
     planned = plan(TRAP, summary=TRAP, steps=[TRAP], acceptance_criteria=[TRAP])
-    script = Script([work, call("ask_user", question=TRAP), done(TRAP)], [planned], reviewer=[review("APPROVE", TRAP)])
+    findings = [{"path": name, "line": 1, "text": TRAP}, {"path": TRAP, "text": TRAP}]
+    verdict = call("submit_review", verdict="APPROVE", notes=TRAP, findings=findings, hand_over=TRAP)
+    script = Script([work, call("ask_user", question=TRAP), done(TRAP)], [planned], reviewer=[verdict])
     board.settle(board.add(script, TRAP, title=TRAP))
     pages = [board.page("/"), board.page(f"/?q={TRAP}")]
     board.do("FN-1", "comments", text=TRAP)
@@ -37,7 +40,7 @@ def test_text_from_users_and_models_stays_text_on_every_page(board):
 def test_every_tab_of_a_task_that_has_not_started_says_what_will_come(board):
     board.add()
 
-    assert all('class="empty"' in board.page(f"/tasks/FN-1{tab}") for tab in TABS[:5])
+    assert all('class="empty"' in board.page(f"/tasks/FN-1{tab}") for tab in TABS[:4])
 
 
 def test_a_long_column_is_paged_and_a_card_that_needs_you_comes_first(board):
@@ -52,16 +55,33 @@ def test_a_long_column_is_paged_and_a_card_that_needs_you_comes_first(board):
 
 
 def test_a_diff_is_numbered_highlighted_and_capped(board, repo):
-    repo.commit({"a.py": "def f():\n    return 1\n", "old name.txt": "same\n"})
+    repo.commit({"a.py": "def f():\n    return 1\n", "old name.txt": "same\n", "x/y/run": "run\n", "x/y/z/gone": "!"})
     command = r"printf 'def f():\n    return 2' > a.py; mv old* new.txt; seq 200000 > big; printf '\0' > binary"
-    board.settle(board.add(runs(command)))
-    table = board.page("/tasks/FN-1/file?path=a.py")
+    board.settle(board.add(runs(f"{command}; chmod +x x/y/run; rm x/y/z/gone; ln -s a.py link")))
+    table, listing = board.page("/tasks/FN-1/file?path=a.py"), board.page("/tasks/FN-1/changes")
 
-    assert re.search(r'class="removed"><td>2</td><td></td>.*<span class="k">return</span>.*1', table)
-    assert re.search(r'class="added"><td></td><td>2</td>.*<span class="mi">2', table)
+    assert re.search(r'class="removed"><span class="old">2<.*<span class="k">return</span>.*<mark>1</mark>', table)
+    assert re.search(r'class="added">.*class="new">2<.*<span class="mi"><mark>2</mark>.*no newline', table)
     assert "too large" in board.page("/tasks/FN-1/file?path=big")
     assert "No lines" in board.page("/tasks/FN-1/file?path=binary")
-    assert "old name.txt → new.txt" in board.page("/tasks/FN-1/changes")
+    said = ("old name.txt → new.txt", ">renamed<", "new, binary", "was a plain file, now executable", "a symbolic link")
+    assert [words for words in (*said, ">deleted<", "<span>x/y</span>", "<span>z</span>") if words not in listing] == []
+
+
+_CODE = st.lists(st.lists(st.sampled_from(["value", "other", " ", "<", "&amp;", '"', "1"])).map("".join), max_size=5)
+
+
+@given(_CODE, _CODE)
+def test_marking_words_changes_no_text_and_what_is_left_unmarked_is_on_both_sides(old, new):
+    patch = "\n".join(difflib.unified_diff(old, new, lineterm="", n=9))
+    lines = diffs.of_patch(patch, "a.py")
+    kept = {kind: [] for kind in ("hunk", "same", "added", "removed")}
+    for line in lines:
+        kept[line.kind].append(markup.text_of(re.sub("<mark>.*?</mark>", "", line.html)))
+
+    assert [markup.text_of(line.html) for line in lines if line.old] == (old if patch else [])
+    assert [markup.text_of(line.html) for line in lines if line.new] == (new if patch else [])
+    assert {text for text in kept["added"] if text not in new} <= set(kept["removed"])
 
 
 @given(st.lists(st.text(st.sampled_from("\"'#<a \t\r\f\x85\u2028\ufeff"), max_size=8), max_size=6))
@@ -97,6 +117,7 @@ def test_odd_input_and_a_repository_changed_behind_the_board_never_give_a_500(bo
     board.settle(board.add(runs(r"touch a $(printf 'caf\351')"), column="todo"))
     pages = ["/", "/archive", "/setup", "/settings", "/projects", "/api/tasks/FN-1/diff"]
     pages += [f"/tasks/FN-1{tab}" for tab in (*TABS, "/file?path=a", "/file?path=%00", "/changes?from=999")]
+    pages += [f"/tasks/FN-1/changes?since={since}" for since in ("--all", "%00", "a" * 40)]
     pages += [f"/?{query}" for query in ("projectId=" + "9" * 25, "projectId=²", "projectId=%00", "column=x", "q=%22")]
     forms = [("/projects", {"path": path}) for path in ("~nobody9/x", "a\0b", "/" + "x" * 300)]
     forms += [("/setup/model/test", {"provider": "ollama", "name": "m", "url": url}) for url in ("http://[", "a:1")]
