@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from unidiff.patch import Hunk
 
 LARGEST_PATCH = 400_000
+MOST_LINES = 10_000
 
 # Comparing words takes quadratic time, so a file gets only so much of it.
 MOST_COMPARED_LINES = 300
@@ -37,8 +38,11 @@ class Line:
 
 def lines(changes: Changes, path: str, *, whole: bool = False) -> list[Line] | None:
     """None if it is too large to show."""
+    file = changes.file(path)
+    if (file.added or 0) + (file.removed or 0) > MOST_LINES:  # Git would work out all of it before it printed any.
+        return None
     patch = changes.patch(path, LARGEST_PATCH, whole=whole)
-    return None if patch.cut else of_patch(patch.text, path)
+    return None if patch.cut or patch.raw.count(b"\n") > MOST_LINES else of_patch(patch.text, path)
 
 
 def of_patch(patch: str, path: str) -> list[Line]:
