@@ -33,7 +33,7 @@ function open(number) {
 
 function threadUnder(number) {
   const thread = number.parentNode.querySelector(`[data-side="${number.className}"]`) ?? document.createElement("div");
-  thread.className = "thread";
+  thread.className = "line-thread";
   thread.dataset.side = number.className;
   if (!thread.isConnected) number.parentNode.append(thread);
   return thread;
@@ -109,7 +109,7 @@ function refresh() {
     const lines = file.querySelector("[data-drawn]");
     const { version } = file.dataset;
     if (!lines || lines.dataset.drawn === version) asked.delete(file);
-    else if (asked.get(file) !== version && !lines.querySelector(".thread > [data-editor], .line-comment details[open]")) {
+    else if (asked.get(file) !== version && !lines.querySelector(".line-thread > [data-editor], .line-comment details[open]")) {
       asked.set(file, version);
       htmx.ajax("GET", lines.dataset.source, { source: lines, target: lines, swap: "outerMorph" });
     }
