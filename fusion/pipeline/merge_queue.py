@@ -62,7 +62,7 @@ def needs_a_person(run: Run, task: Task) -> str | None:
             f"The conflict in {listed(untouched)} could not be merged line by line, and the agent left it as it was."
         )
         return f"{problem} Landing it may undo newer work on {run.settings.target_branch}, so that is your decision."
-    return why_not_automatic(run.settings)
+    return task.context.get("handed_over") or why_not_automatic(run.settings)
 
 
 def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:

@@ -66,6 +66,7 @@ def adopt(task: Task, winner: Task, why: str) -> None:
     task.choices = {**task.choices, "executorModel": winner.choices["executorModel"]}
     race = {**task.context["race"], "chosen": winner.id}
     task.context = {**task.context, "race": race, "round": winner.id, "summary": winner.context.get("summary", "")}
+    task.context["handed_over"] = winner.context.get("handed_over") or task.context.get("handed_over")
     events.record(CHECKPOINT, why, task.project_id, task.id, commit=winner.head, base=winner.base)
 
 

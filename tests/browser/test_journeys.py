@@ -48,7 +48,7 @@ def test_a_new_user_sets_up_types_a_task_and_watches_it_land(server, sandbox, op
     page.get_by_role("link", name="Say hello").click()
     page.get_by_role("link", name="Changes").click()
     expect(page.locator(".diff .added .s2")).to_have_text('"hello"')
-    page.get_by_role("link", name="Checks").click()
+    page.get_by_role("link", name="Evidence").click()
     expect(page.locator(".record").first).to_contain_text("grep hello a.py")
 
 
@@ -123,7 +123,7 @@ def test_approving_answering_and_landing_from_the_task_page(server, open_page, d
     expect(page.locator("#task-head")).to_contain_text("Landed")
     assert "My own step" in script.asked("executor")[0].prompt and "Call it a" in script.told("executor", 1)
 
-    tabs = [f"/tasks/FN-1{tab}" for tab in ("", "/transcript", "/changes", "/checks", "/cost", "/timeline", "/edit")]
+    tabs = [f"/tasks/FN-1{tab}" for tab in ("", "/transcript", "/changes", "/evidence", "/timeline", "/edit")]
     for path in ("/", "/archive", "/projects", "/settings", "/setup", *tabs):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == device["viewport"]["width"], path
