@@ -17,7 +17,7 @@ MOST = 12
 Task.add_index(Task.arrived_at)
 
 
-class Look(Row):
+class Visit(Row):
     """One row for all of the user's devices."""
 
     id = IntegerField(primary_key=True)
@@ -42,16 +42,16 @@ class Recap:
 
 def look(now: float, *, caught_up: bool = False) -> None:
     with transaction():
-        before = Look.get_or_none()
+        before = Visit.get_or_none()
         since = now if caught_up else 0 if not before else before.latest if now - before.latest > AWAY else before.since
-        Look.delete().execute()
-        Look.create(id=1, latest=now, since=since)
+        Visit.delete().execute()
+        Visit.create(id=1, latest=now, since=since)
         if before and since != before.since:
             announce(Change())
 
 
 def of_this_visit() -> Recap:
-    since = Look.select(Look.since).scalar() or 0
+    since = Visit.select(Visit.since).scalar() or 0
     landed = Task.select().join(LandedTask, JOIN.LEFT_OUTER, on=LandedTask.task_id == Task.id)
     landed = landed.where(Task.outcome == Ending.LANDED, Task.arrived_at > since, board.in_a_listed_project())
     amounts = map(fn.SUM, (LandedTask.dollars, LandedTask.calls, LandedTask.unpriced_calls))

@@ -63,7 +63,7 @@ def test_what_landed_stays_through_a_reload_and_goes_with_the_next_visit(board):
     assert "cost unknown" in board.page("/inbox")
 
     second = board.settle(board.add(writes("b")))["id"]
-    recap.look(recap.Look.get().latest + recap.AWAY + 1)
+    recap.look(recap.Visit.get().latest + recap.AWAY + 1)
     assert [each.task.id for each in recap.of_this_visit().latest] == [second]
     post(board, "/inbox/seen")
     assert ids(board.page("/inbox"), "landed") == []
