@@ -9,6 +9,7 @@ import fusion.pipeline.nodes  # registers the node kinds
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
+from fusion.engine import schedules
 from fusion.engine.engine import Engine
 from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
@@ -17,7 +18,7 @@ from fusion.resources import STATIC, TEMPLATES
 from fusion.store import changes
 
 LARGEST_REQUEST = 4_000_000
-JOB_KINDS = (*pipeline.JOB_KINDS, backing_up.JOB_KIND)
+JOB_KINDS = (*pipeline.JOB_KINDS, backing_up.JOB_KIND, schedules.JOB_KIND)
 
 
 def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:
@@ -39,4 +40,5 @@ def at_work(app: Flask) -> Iterator[None]:
     with Engine(JOB_KINDS).running(), web.live.hub_of(app).running(), app.extensions["monitor"].running():
         changes.relay_other_processes()
         backing_up.schedule()
+        schedules.follow_settings()
         yield

@@ -18,7 +18,7 @@ from fusion.errors import BadInput
 from fusion.store import events
 from fusion.store.database import Row, transaction
 from fusion.store.projects import Project
-from fusion.store.shapes import AcpAgent, CustomProvider, Line, McpServer, Named, Prose
+from fusion.store.shapes import AcpAgent, CronText, CustomProvider, Line, McpServer, Named, Prose
 from fusion.text import camel, listed, one_line
 
 
@@ -181,6 +181,7 @@ class Settings:
 
 FIELDS = {camel(each.name): each for each in fields(Settings)}
 DEFAULTS = {camel(name): value for name, value in vars(Settings()).items()}
+SCHEDULES = [key for key, each in FIELDS.items() if each.type is CronText]
 _GLOBAL = 0
 
 

@@ -5,6 +5,8 @@ from typing import Annotated, Literal, NotRequired, TypeVar
 from annotated_types import Interval, Len, MaxLen, Predicate
 from typing_extensions import TypedDict
 
+from fusion.cron import Cron
+
 
 def _has_only_letters_digits_and_dashes(name: str) -> bool:
     return name.isascii() and name.replace("-", "").replace("_", "").isalnum()
@@ -14,9 +16,17 @@ def _has_no_nul(text: str) -> bool:
     return "\0" not in text
 
 
+def _is_cron(text: str) -> bool:
+    """The error that this raises says more than a predicate's name could."""
+    if text:
+        Cron(text).check()
+    return True
+
+
 Shape = TypeVar("Shape")
 Line = Annotated[str, MaxLen(10_000), Predicate(_has_no_nul)]
 Prose = Annotated[str, MaxLen(100_000), Predicate(_has_no_nul)]
+CronText = Annotated[str, Predicate(_is_cron)]
 Name = Annotated[str, Len(1, 40), Predicate(_has_only_letters_digits_and_dashes)]
 Named = Annotated[dict[Name, Shape], MaxLen(100)]
 Command = Annotated[list[Line], Len(1, 100)]

@@ -29,7 +29,9 @@ def of(project: Project, query: str) -> Chains:
     for first, then in edges:
         neighbours[first].append(then)
         neighbours[then].append(first)
-    starts = [task_id for (task_id,) in db.execute(board.matching(project, query).select(Task.id))] if query else neighbours
+    starts = (
+        [task_id for (task_id,) in db.execute(board.matching(project, query).select(Task.id))] if query else neighbours
+    )
     reached = _nearest_first(sorted((each for each in starts if each in neighbours), key=_number), neighbours)
     tasks = list(Task.select(*board.CARD_FIELDS).where(Task.id.in_(reached[:MOST])).order_by(Task.number))
     cards = {card.id: card for card in board.cards(project, tasks)}
