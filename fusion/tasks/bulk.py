@@ -11,6 +11,7 @@ from fusion.inputs import Input
 from fusion.tasks import authoring, steering
 from fusion.tasks.models import Priority, Task, find
 from fusion.tasks.schemas import TaskChanges
+from fusion.workflow.outcomes import Ask
 
 MOST = 200
 
@@ -63,7 +64,7 @@ def _verb(wanted: Bulk) -> Callable[[str], Task]:
 
 
 def _retry(task_id: str) -> Task:
-    """Among many, a task that is at work was not meant, and trying it again would stop its agent."""
-    if not (task := find(task_id)).ask:
+    """Among many, one that is at work or has yet to be let in was not meant."""
+    if (task := find(task_id)).ask in (None, Ask.START):
         raise WrongState(f"{task.id} has not stopped, so there is nothing to try again.")
     return steering.retry(task_id)

@@ -49,7 +49,8 @@ class Source:
 _KINDS: dict[str | None, Kind] = {
     Ask.ANSWER: Kind.QUESTION,
     Ask.MERGE: Kind.REVIEW,
-    **dict.fromkeys((None, Ask.APPROVAL, Ask.NETWORK, Ask.PERMISSION, Ask.SANDBOX, Ask.BUDGET), Kind.APPROVAL),
+    **dict.fromkeys((None, Ask.START, Ask.APPROVAL), Kind.APPROVAL),
+    **dict.fromkeys((Ask.NETWORK, Ask.PERMISSION, Ask.SANDBOX, Ask.BUDGET), Kind.APPROVAL),
 }
 
 

@@ -47,6 +47,7 @@ class Standing:
 
 
 _OFFERS = {
+    Ask.START: (Action.ALLOW, Action.CLOSE),
     Ask.APPROVAL: (Action.APPROVE_PLAN,),
     Ask.MERGE: (Action.MERGE, Action.CLOSE),
     Ask.CHECKOUT: (Action.RETRY, Action.CLOSE),

@@ -101,6 +101,9 @@ def merge(task_id: str) -> Task:
 def allow(task_id: str) -> Task:
     """Grant what the card asks for, which changes a setting and so frees every card that waits for it."""
     with _unfinished(task_id) as task:
+        if task.ask == Ask.START:
+            transition.release(task, "You started it.")
+            return task
         if task.ask == Ask.PERMISSION:  # One request of an ACP agent, for this task alone.
             task.context = {**task.context, "allowed": [*task.context.get("allowed", ()), task.context["wish"]]}
             transition.release(task, "You allowed it.")

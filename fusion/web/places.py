@@ -61,6 +61,15 @@ PLACES = (
         carries=("task",),
         on_phone_bar=True,
     ),
+    Place(
+        "Knowledge", "book", "k", _sections(("Research", "/research"), ("Memory", "/memory"), ("Insights", "/insights"))
+    ),
+    Place(
+        "Automation",
+        "bolt",
+        "a",
+        _sections(("Routines", "/routines"), ("Signals", "/signals"), ("Issues", "/issues"), ("Notices", "/notices")),
+    ),
     Place("Projects", "folder", "o", _sections(("Projects", "/projects")), of_a_project=False),
     Place("Usage", "chart", "u", _sections(("Usage", "/usage"))),
     Place(

@@ -19,6 +19,7 @@ class Outcome:
 class Ask(StrEnum):
     """What a held card needs from a person."""
 
+    START = "start"
     APPROVAL = "approval"
     MERGE = "merge"
     ANSWER = "answer"
