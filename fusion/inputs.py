@@ -30,6 +30,17 @@ class Input(BaseModel):
             raise BadInput(explain(error)) from None
 
 
+class Query(Input):
+    """An address's query. Other names are passed over. A blank value is no value, but a bare flag is true."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        flags = {camel(name) for name, field in cls.model_fields.items() if field.annotation is bool}
+        return super().parse({name: value or True for name, value in data.items() if value or name in flags})
+
+
 def explain(error: ValidationError, subject: str = "") -> str:
     """The first few problems, each with the field it concerns. Values are never echoed: they may be keys."""
     sentences = []

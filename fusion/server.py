@@ -5,7 +5,7 @@ import os
 import runpy
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from types import FrameType
@@ -71,9 +71,12 @@ class _Application(BaseApplication):  # type: ignore[misc]
 
 
 class _Worker(ThreadWorker):  # type: ignore[misc]
+    hang_ups: Sequence[Callable[[], None]] = ()
+
     def run(self) -> None:
         from fusion import wiring
 
+        self.hang_ups = wiring.hang_ups(self.wsgi)
         with ExitStack() as self.beside:
             self.beside.enter_context(self.app.site.alongside())
             self.beside.enter_context(wiring.at_work(self.wsgi))
@@ -83,12 +86,12 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
         _leave()
 
     def handle_exit(self, number: int, frame: FrameType | None) -> None:
-        """Gunicorn would wait for websockets to end, which they never do by themselves."""
+        """Gunicorn would wait for websockets and streams to end, which they never do by themselves."""
         if self.alive:
             signal.signal(signal.SIGALRM, lambda number, frame: _leave())
             signal.setitimer(signal.ITIMER_REAL, GRACE)
-        if app := getattr(self, "wsgi", None):
-            app.extensions["live"].hang_up()
+        for hang_up in self.hang_ups:
+            hang_up()
         super().handle_exit(number, frame)
 
     def handle_quit(self, number: int, frame: FrameType | None) -> None:

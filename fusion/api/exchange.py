@@ -1,11 +1,12 @@
 """Reading a request and shaping a reply, the same way on every route."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Generic, Literal, TypeVar
 from urllib.parse import urlencode
 
 from flask import Response, jsonify, request
 from pydantic_core import from_json
+from typing_extensions import TypedDict
 
 from fusion.errors import BadInput
 from fusion.store import projects
@@ -13,6 +14,36 @@ from fusion.store.projects import Project
 
 USUAL_LIMIT = 200
 HIGHEST_LIMIT = 1000
+
+# What a view's return annotation can say, beside a plain shape. The OpenAPI document is read from it.
+Shape = TypeVar("Shape")
+Created = tuple[Shape, Literal[201]]
+Accepted = tuple[Shape, Literal[202]]
+
+
+class Json(Response, Generic[Shape]):
+    """For JSON that is already written, or that needs headers."""
+
+    default_mimetype = "application/json"
+
+
+class Paged(Json[Shape]):
+    pass
+
+
+class Text(Response):
+    default_mimetype = "text/plain"
+
+
+class EventStream(Response, Generic[Shape]):
+    default_mimetype = "text/event-stream"
+
+
+class Error(TypedDict):
+    """A sentence that says what to do next, and a code in UPPER_SNAKE for programs."""
+
+    error: str
+    code: str
 
 
 def body() -> dict[str, Any]:
@@ -50,9 +81,9 @@ def limit() -> int:
     return number("limit", USUAL_LIMIT, 1, HIGHEST_LIMIT)
 
 
-def paged(items: Sequence[Any], positions: Sequence[int]) -> Response:
+def paged(items: Sequence[Shape], positions: Sequence[int]) -> Paged[Shape]:
     """Give one item more than `limit()`, if there is one: it shows that another page follows."""
-    response = jsonify(items[: limit()])
+    response: Paged[Shape] = Paged(jsonify(items[: limit()]).data)
     if len(items) > limit():
         query = urlencode({**request.args, "after": positions[limit() - 1]})
         response.headers["Link"] = f'<{request.path}?{query}>; rel="next"'
@@ -60,6 +91,6 @@ def paged(items: Sequence[Any], positions: Sequence[int]) -> Response:
 
 
 def refusal(message: str, code: str, status: int) -> Response:
-    response = jsonify(error=message, code=code)
+    response = jsonify(Error(error=message, code=code))
     response.status_code = status
     return response

@@ -1,10 +1,11 @@
-from flask import Blueprint
+from typing import cast
 
-from fusion.api import exchange
+from flask import Blueprint
+from typing_extensions import TypedDict
+
+from fusion.api.exchange import Created
 from fusion.harness import model_lists, providers
-from fusion.harness.providers import Provider
-from fusion.tasks import configuration, documents
-from fusion.tasks.documents import Document
+from fusion.tasks import configuration, documents, shapes
 from fusion.tasks.schemas import Credentials
 
 routes = Blueprint("providers", __name__)
@@ -15,36 +16,42 @@ class NewProvider(Credentials):
     protocol: str = "openai-compatible"
 
 
+class Model(TypedDict):
+    """The id is the provider's and the name together, as settings take it."""
+
+    id: str
+    name: str
+
+
 @routes.get("/providers")
-def index() -> list[Document]:
-    return [_document(provider) for provider in providers.every().values()]
+def index() -> list[shapes.Provider]:
+    """List the providers of models."""
+    return [documents.provider(provider) for provider in providers.every().values()]
 
 
 @routes.post("/providers")
-def add() -> tuple[Document, int]:
-    new = NewProvider.parse(exchange.body())
-    configuration.save_provider(providers.new(new.id, new.protocol, new.url), key=new.key)
-    return _document(providers.named(new.id)), 201
+def add(body: NewProvider) -> Created[shapes.Provider]:
+    """Add a custom provider."""
+    configuration.save_provider(providers.new(body.id, body.protocol, body.url), key=body.key)
+    return documents.provider(providers.named(body.id)), 201
 
 
 @routes.put("/providers/<provider_id>")
-def save(provider_id: str) -> Document:
-    provider, given = providers.named(provider_id), Credentials.parse(exchange.body())
-    configuration.save_provider(provider, url=given.url, key=given.key)
-    return _document(providers.named(provider_id))
+def save(provider_id: str, body: Credentials) -> shapes.Provider:
+    """Change a provider's address or key."""
+    configuration.save_provider(providers.named(provider_id), url=body.url, key=body.key)
+    return documents.provider(providers.named(provider_id))
 
 
 @routes.delete("/providers/<provider_id>")
-def forget(provider_id: str) -> Document:
+def forget(provider_id: str) -> shapes.Provider:
+    """Forget a provider's saved address and key, or remove a custom one."""
     provider = providers.named(provider_id)
     providers.forget(provider)
-    return _document(provider)
+    return documents.provider(provider)
 
 
 @routes.get("/providers/<provider_id>/models")
-def models(provider_id: str) -> list[Document]:
-    return model_lists.read(providers.named(provider_id)).documents
-
-
-def _document(provider: Provider) -> Document:
-    return {**documents.provider(provider), "protocol": provider.protocol, "custom": provider.is_custom}
+def models(provider_id: str) -> list[Model]:
+    """Ask a provider which models it has."""
+    return cast(list[Model], model_lists.read(providers.named(provider_id)).documents)

@@ -1,18 +1,24 @@
 import time
 
-from flask import Blueprint
+from flask import Blueprint, request
+from pydantic import Field
 
-from fusion.api import exchange
-from fusion.tasks.documents import Document
+from fusion.inputs import Query
+from fusion.store.projects import Project
 from fusion.usage import documents, report
 
 routes = Blueprint("usage", __name__)
 
 
+class Period(Query):
+    days: int = Field(report.USUAL_DAYS, ge=1, le=report.MOST_DAYS, description="Today is the last of them.")
+
+
 @routes.get("/usage")
-def show() -> Document:
-    return documents.usage(report.of(exchange.project(), days(), time.time()))
+def show(project: Project, query: Period) -> documents.UsageReport:
+    """Report a project's spending, tokens and results."""
+    return documents.usage(report.of(project, query.days, time.time()))
 
 
 def days() -> int:
-    return exchange.number("days", report.USUAL_DAYS, 1, report.MOST_DAYS)
+    return Period.parse(request.args.to_dict()).days

@@ -1,41 +1,101 @@
 """A report as JSON, the same for the API and for `--json`."""
 
+from typing_extensions import TypedDict
+
 from fusion.harness.rate_limits import RateWindow
-from fusion.tasks.documents import Document, timestamp
-from fusion.text import camel
+from fusion.tasks.documents import timestamp
+from fusion.tasks.shapes import fill
 from fusion.usage.report import Report
-from fusion.usage.totals import Total
 
 
-def usage(report: Report) -> Document:
+class Allowance(TypedDict):
+    dollars: float | None
+    dollarCap: float
+    tokens: int
+    tokenCap: int
+    unpricedCalls: int
+
+
+class Amounts(TypedDict):
+    calls: int
+    unpricedCalls: int
+    cost: float | None
+    inputTokens: int
+    cacheReadTokens: int
+    outputTokens: int
+    cacheHitRate: float | None
+
+
+class DayAmounts(Amounts):
+    day: str
+
+
+class ModelAmounts(Amounts):
+    model: str
+
+
+class AgentAmounts(Amounts):
+    agent: str
+
+
+class TaskAmounts(Amounts):
+    id: str
+    title: str | None
+
+
+class Performance(TypedDict):
+    model: str
+    landed: int
+    firstPassRate: float
+    costPerTask: float | None
+    unpricedCalls: int
+    cycleSeconds: float
+
+
+class RateLimit(TypedDict):
+    provider: str
+    model: str
+    name: str
+    used: float
+    limit: int | None
+    remaining: int | None
+    resetsAt: str | None
+    seenAt: str
+
+
+_Period = TypedDict("_Period", {"from": str, "to": str})
+
+
+class UsageReport(_Period):
+    projectId: int
+    today: Allowance
+    month: Allowance
+    total: Amounts
+    byDay: list[DayAmounts]
+    byModel: list[ModelAmounts]
+    byAgent: list[AgentAmounts]
+    byTask: list[TaskAmounts]
+    performance: list[Performance]
+    rateLimits: list[RateLimit]
+
+
+def usage(report: Report) -> UsageReport:
     return {
         "projectId": report.project.id,
         "from": report.days[0].name,
         "to": report.days[-1].name,
-        "today": _whole(report.caps.today),
-        "month": _whole(report.caps.month),
-        "total": _amounts(report.total),
-        "byDay": [{"day": each.name, **_amounts(each)} for each in report.days],
-        "byModel": [{"model": each.name, **_amounts(each)} for each in report.models],
-        "byAgent": [{"agent": each.name, **_amounts(each)} for each in report.agents],
-        "byTask": [{"id": each.name, "title": report.titles.get(each.name), **_amounts(each)} for each in report.tasks],
-        "performance": [_whole(each) for each in report.performance],
+        "today": fill(Allowance, report.caps.today),
+        "month": fill(Allowance, report.caps.month),
+        "total": fill(Amounts, report.total),
+        "byDay": [fill(DayAmounts, each, day=each.name) for each in report.days],
+        "byModel": [fill(ModelAmounts, each, model=each.name) for each in report.models],
+        "byAgent": [fill(AgentAmounts, each, agent=each.name) for each in report.agents],
+        "byTask": [fill(TaskAmounts, each, id=each.name, title=report.titles.get(each.name)) for each in report.tasks],
+        "performance": [fill(Performance, each) for each in report.performance],
         "rateLimits": [_window(each) for each in report.windows],
     }
 
 
-def _amounts(total: Total) -> Document:
-    names = ("calls", "unpriced_calls", "cost", "input_tokens", "cache_read_tokens", "output_tokens", "cache_hit_rate")
-    return {camel(name): getattr(total, name) for name in names}
-
-
-def _window(window: RateWindow) -> Document:
-    return {
-        **{name: getattr(window, name) for name in ("provider", "model", "name", "used", "limit", "remaining")},
-        "resetsAt": window.resets_at and timestamp(window.resets_at),
-        "seenAt": timestamp(window.seen_at),
-    }
-
-
-def _whole(figures: object) -> Document:
-    return {camel(name): value for name, value in vars(figures).items()}
+def _window(window: RateWindow) -> RateLimit:
+    resets_at = window.resets_at and timestamp(window.resets_at)
+    return fill(RateLimit, window, resetsAt=resets_at, seenAt=timestamp(window.seen_at))

@@ -1,0 +1,160 @@
+import inspect
+import json
+import re
+from typing import Literal
+
+import pytest
+from click.testing import CliRunner
+from flask import Flask, Response
+from flask.typing import ResponseReturnValue
+from jsonschema import Draft202012Validator
+from openapi_spec_validator import validate
+from pydantic import Field
+from werkzeug.routing import Map, Rule
+
+from fusion.api.exchange import Created
+from fusion.api.health import Health
+from fusion.api.openapi import operations
+from fusion.cli import main
+from fusion.errors import BadInput
+from fusion.harness import rate_limits
+from fusion.inputs import Query
+from fusion.tasks.models import Priority
+from tests.support.model import Script, call, plan, runs
+
+# What the document cannot see. A view declares `body`, `query` or `project` instead.
+UNDECLARED = re.compile(r"request\.(args|json|get_json)|exchange\.(body|project|flag)\(|exchange\.number\((?!\"after)")
+
+
+def every_operation(document):
+    return [(method, path, each) for path, item in document["paths"].items() for method, each in item.items()]
+
+
+def closed(schema):
+    """The document leaves room for fields to come. Today's replies must have none that it lacks."""
+    if not isinstance(schema, dict):
+        return schema
+    return {name: closed(part) for name, part in schema.items()} | (
+        {"additionalProperties": False} if schema.get("type") == "object" and "properties" in schema else {}
+    )
+
+
+class Client:
+    """Calls the API, and holds each reply against the document."""
+
+    def __init__(self, board):
+        self.board, self.document = board, board.ok("GET", "/openapi.json")
+        self.components = closed(self.document["components"])
+        rules = [
+            Rule(path.replace("{", "<").replace("}", ">"), methods=[method], endpoint=(path, method))
+            for method, path, _ in every_operation(self.document)
+        ]
+        self.routes = Map(rules).bind("")
+
+    def call(self, method, address, body=None):
+        path, verb = self.routes.match(f"/api{address}".partition("?")[0], method)[0]
+        operation = self.document["paths"][path][verb]
+        status, reply = self.board.call(method, f"/api{address}", body)
+        if status >= 400:
+            self.check(self.components["responses"][f"Error{status // 100}XX"], reply)
+        else:
+            self.check(operation["responses"][str(status)], reply)
+            if body is not None:
+                self.check(operation["requestBody"], body)
+        return status, reply
+
+    def ok(self, method, address, body=None):
+        status, reply = self.call(method, address, body)
+        assert status < 300 and reply, (address, reply)
+
+    def check(self, described, value):
+        schema = described["content"]["text/plain" if isinstance(value, str) else "application/json"]["schema"]
+        Draft202012Validator({**schema, "components": self.components}).validate(value)
+
+
+def test_the_document_is_valid_and_describes_every_route_fully(board):
+    document = json.loads(CliRunner().invoke(main, ["openapi"], catch_exceptions=False).output)
+    validate(document)
+    vague = ({}, {"type": "object", "additionalProperties": True})
+
+    def is_described(operation):
+        replies = [each for status, each in operation["responses"].items() if status.startswith("2")]
+        bodies = [operation.get("requestBody", {}), *replies]
+        schemas = [media.get("schema", {}) for each in bodies for media in each.get("content", {}).values()]
+        is_typed = all(schema.get("items", schema) not in vague for schema in schemas)
+        return is_typed and "summary" in operation and "2XX" not in operation["responses"]
+
+    unfinished = [(method, path) for method, path, each in every_operation(document) if not is_described(each)]
+    assert unfinished == [("get", "/api/openapi.json")]
+    assert [view for view in api_views(board.app) if UNDECLARED.search(inspect.getsource(view))] == []
+    assert [path for _, path, each in every_operation(document) if each.get("security") == []] == ["/api/health"]
+    listing = document["paths"]["/api/tasks"]["get"]
+    names = [each["name"] for each in listing["parameters"]]
+    assert names == ["projectId", "column", "q", "includeArchived", "limit", "after"]
+    assert "Link" in listing["responses"]["200"]["headers"]
+
+
+def api_views(app):
+    return [app.view_functions[rule.endpoint] for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")]
+
+
+def test_real_replies_have_the_shapes_that_the_document_gives(board, repo):
+    api = Client(board)
+    script = Script([], [plan("a")], judge=[call("submit_ranking", ranking=["A", "B"], notes="Why.")])
+    script.by_model = {name: runs(f"echo {name} > a") for name in ("m1", "m2")}
+    race = [f"openai-compatible:{name}" for name in script.by_model]
+    repo.commit({".fusion/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies.\n---\nTidy up."})
+    api.ok("POST", "/tasks", {"description": board.model.learn(script), "race": race, "plannerThinking": "low"})
+    api.ok("POST", "/tasks/FN-1/comments", {"text": "Mind the tests."})
+    api.ok("PUT", "/settings", {"maxConcurrent": 3, "autoMerge": None, "copyFiles": [".env"]})
+    api.ok("POST", "/providers", {"id": "lab", "url": board.model.environment["OPENAI_BASE_URL"]})
+    api.ok("POST", "/backups")
+    board.settle()
+    rate_limits.note("lab", "big", {"x-ratelimit-limit": "9", "x-ratelimit-remaining": "3"}, 2**32)
+
+    for part in ("", "/attempts", "/checks", "/comments", "/events", "/logs", "/diff", "/PROMPT.md"):
+        api.ok("GET", f"/tasks/FN-1{part}")
+    for address in ("/tasks/FN-2/checkpoints", "/tasks/FN-1/reviews", "/settings/sources", "/diagnostics/disk"):
+        api.ok("GET", address)
+    for name in ("tasks", "audit", "diagnostics", "export", "health", "projects", "providers", "settings", "skills"):
+        api.ok("GET", f"/{name}")
+    api.ok("GET", "/usage?days=2")
+    api.ok("POST", "/tasks/FN-1/archive")
+    assert [api.call("GET", address)[0] for address in ("/tasks/FN-9", "/usage?days=0")] == [404, 400]
+
+
+class Search(Query):
+    words: str
+    priority: Priority | None = None
+    page_size: int = Field(5, le=10)
+    with_archived: bool = False
+
+
+def test_a_query_passes_over_blanks_and_other_names_and_takes_a_bare_flag():
+    found = Search.parse({"words": "a", "pageSize": "", "withArchived": "", "limit": "3"})
+
+    assert (found.page_size, found.with_archived) == (5, True)
+    with pytest.raises(BadInput, match=r"words is required\. pageSize: .* 10\."):
+        Search.parse({"pageSize": "11"})
+
+
+def test_a_route_appears_with_as_much_as_it_declares():
+    app = Flask(__name__)
+
+    def bare(number): ...
+    def loose() -> ResponseReturnValue: ...
+    def old() -> tuple[dict, int]: ...
+    def raw() -> Response: ...
+    def either(query: Search) -> Health | Created[Health] | tuple[str, Literal[204]]: ...
+
+    for rule, view in {"bare/<int:number>": bare, "loose": loose, "old": old, "raw": raw, "either": either}.items():
+        app.post(f"/api/{rule}")(view)
+    document = operations.document(app, ())
+    validate(document)
+    found = {path: each for _, path, each in every_operation(document)}
+
+    assert len(found) == 5 and found["/api/bare/{number}"]["parameters"][0]["schema"] == {"type": "integer"}
+    assert found["/api/old"]["responses"]["2XX"]["content"]["application/json"]["schema"]["type"] == "object"
+    assert list(found["/api/either"]["responses"]) == ["200", "201", "204", "4XX", "5XX"]
+    words, priority, *_ = found["/api/either"]["parameters"]
+    assert words["required"] and not priority["required"] and priority["schema"]["enum"] == list(Priority)
