@@ -16,7 +16,7 @@ class Trail(Query):
     run: str | None = None
     agent: str | None = None
     phase: str | None = None
-    area: Area | None = None
+    area: str | None = Field(None, json_schema_extra={"enum": [*Area]})
 
     def filters(self) -> audit.Filters:
         return audit.parse(self.model_dump(by_alias=True))

@@ -55,6 +55,9 @@ class _Bell:
     def close(self) -> None:
         for each in (self._selector, self._heard, self._rung):
             each.close()
+        if self._client:
+            with suppress(OSError):  # Or a stopping gunicorn would wait for the client's next request.
+                self._client.shutdown(socket.SHUT_RDWR)
 
 
 class Streams:
