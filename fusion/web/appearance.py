@@ -15,7 +15,6 @@ from fusion.web.themes import Theme
 COOKIE = "fusion-appearance"
 KEPT_FOR = timedelta(days=400)  # The most that browsers allow.
 MODES = ("system", "light", "dark")
-FOR_GOOD = "public, max-age=31536000, immutable"
 
 routes = Blueprint("appearance", __name__)
 
@@ -51,8 +50,10 @@ def choose() -> Response:
 def stylesheet(name: str | None = None) -> Response:
     if not (css := "".join(theme.css for theme in themes.every().values() if name in (None, theme.name))):
         raise NotFound("There is no such theme.")
-    is_current = request.args.get("v") == _version()
-    return Response(css, mimetype="text/css", headers={"Cache-Control": FOR_GOOD} if is_current else {})
+    response = Response(css, mimetype="text/css")
+    if request.args.get("v") == _version():
+        response.headers["Cache-Control"] = "public, max-age=31536000, immutable"
+    return response
 
 
 @routes.app_template_global()

@@ -40,6 +40,7 @@ def test_every_theme_is_legible_and_a_choice_shows_at_once_in_this_browser_only(
         with page.expect_response("**/appearance"):
             page.get_by_role("radio", name=label, exact=True).check()
             assert_painted(page, "gruvbox", mode)
+    assert_sound(page)
     page.goto("/projects")
     assert_painted(page, "gruvbox", "light")
 
