@@ -1,6 +1,6 @@
 """Putting the floors together into a Flask app and an engine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from flask import Flask
@@ -33,6 +33,11 @@ def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:
     web.install(app)
     app.extensions["monitor"] = Monitor(web.live.hub_of(app).open_pages)
     return app
+
+
+def hang_ups(app: Flask) -> list[Callable[[], None]]:
+    """Each ends requests that would never end by themselves. They run in a signal handler, so they take no lock."""
+    return [web.live.hub_of(app).hang_up, api.streams.of(app).hang_up]
 
 
 @contextmanager

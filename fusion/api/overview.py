@@ -1,52 +1,62 @@
 import time
-from dataclasses import asdict
 
 from flask import Blueprint
+from typing_extensions import TypedDict
 
 from fusion.api import exchange
+from fusion.api.exchange import Paged
 from fusion.overview import health
-from fusion.tasks import bulk, documents, needs
+from fusion.tasks import bulk, documents, needs, shapes
 from fusion.tasks.bulk import Bulk
-from fusion.tasks.documents import Document
+from fusion.tasks.shapes import fill
 
 routes = Blueprint("overview", __name__)
 
 
+class Need(TypedDict):
+    id: str
+    source: str
+    projectId: int
+    kind: needs.Kind
+    title: str
+    reason: str
+    path: str
+
+
+class ProjectHealth(shapes.Project):
+    needsYou: int
+    running: int
+    queued: int
+    landedThisWeek: int
+    dollarsToday: float | None
+    problems: list[str]
+
+
+class BulkResult(TypedDict):
+    """`refused` gives the reason for each task."""
+
+    changed: list[str]
+    refused: dict[str, str]
+
+
 @routes.get("/inbox")
-def inbox() -> list[Document]:
-    """All that waits for a person, in any project, the longest wait first."""
-    return [
-        {
-            "id": need.id,
-            "source": need.source,
-            "projectId": need.project_id,
-            "kind": need.kind,
-            "title": need.headline,
-            "reason": need.reason,
-            "path": need.path,
-        }
-        for need in needs.oldest(exchange.limit())
-    ]
+def inbox() -> Paged[Need]:
+    """List all that waits for a person, in any project, the longest wait first."""
+    start = exchange.number("after")
+    found = needs.oldest(start + exchange.limit() + 1)[start:]
+    return exchange.paged([fill(Need, each, title=each.headline) for each in found], range(start + 1, 2**53))
 
 
 @routes.get("/overview")
-def overview() -> list[Document]:
-    """How each project is doing."""
+def overview() -> list[ProjectHealth]:
+    """Say how each project is doing."""
     return [
-        {
-            **documents.project(each.project),
-            "needsYou": each.needs_you,
-            "running": each.running,
-            "queued": each.queued,
-            "landedThisWeek": each.landed_this_week,
-            "dollarsToday": each.today.dollars,
-            "problems": each.problems,
-        }
+        fill(ProjectHealth, each, **documents.project(each.project), dollarsToday=each.today.dollars)
         for each in health.of_all(time.time())
     ]
 
 
 @routes.post("/tasks/bulk")
-def act_on_many() -> Document:
+def act_on_many(body: Bulk) -> BulkResult:
     """Do one thing to many tasks."""
-    return asdict(bulk.apply(Bulk.parse(exchange.body())))
+    return fill(BulkResult, bulk.apply(body))

@@ -19,6 +19,7 @@ _MODULES = {
     "import": "transfer",
     "mcp": "mcp",
     "models": "models",
+    "openapi": "openapi",
     "project": "projects",
     "restore": "backups",
     "serve": "serve",

@@ -4,8 +4,8 @@ from fusion.cli.common import print_json, print_table, say
 from fusion.harness.transcript import Entry, Said
 from fusion.tasks import documents, evidence, plans, standing
 from fusion.tasks.board import Pile
-from fusion.tasks.documents import Document
 from fusion.tasks.models import Task
+from fusion.tasks.shapes import Attempt, Checkpoint, ListedTask
 from fusion.text import counted, dollars, one_line
 
 _COLOURS = {Said.USER: "cyan", Said.TOOL: "blue", Said.ERROR: "red", Said.NOTE: "yellow"}
@@ -50,7 +50,7 @@ def piles(board: list[Pile]) -> None:
             say(f"  and {pile.total - len(pile.cards):,} more: --column {pile.column.id}", dim=True)
 
 
-def rows(tasks: list[Document]) -> None:
+def rows(tasks: list[ListedTask]) -> None:
     if not tasks:
         say('No tasks here. Add one with `fusion task create "what to do"`.')
     print_table(
@@ -58,7 +58,7 @@ def rows(tasks: list[Document]) -> None:
     )
 
 
-def attempts(found: list[Document]) -> None:
+def attempts(found: list[Attempt]) -> None:
     if not found:
         say("It has no attempts.")
     print_table(
@@ -67,7 +67,7 @@ def attempts(found: list[Document]) -> None:
     )
 
 
-def checkpoints(found: list[Document]) -> None:
+def checkpoints(found: list[Checkpoint]) -> None:
     if not found:
         say("It has no checkpoints yet.")
     print_table([each["commit"][:12], each["at"], each["label"]] for each in found)

@@ -69,7 +69,7 @@ def list_tasks(column: str, query: str, everything: bool, archived: bool, projec
     if not (column or everything or archived or as_json):
         task_output.piles(board.piles(chosen, query))
         return
-    found: list[documents.Document] = []
+    found = []
     after = 0
     while rows := board.listing(chosen, column=column, query=query, archived=archived, after=after, limit=2000):
         found += documents.tasks(chosen, rows)

@@ -1,6 +1,7 @@
 """The task verbs as tools. Approving a plan, landing and granting a permission are left to people."""
 
 import json
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -140,7 +141,7 @@ def _standing(task: Task) -> str:
     return _json(_line(task, documents.tasks(task.project, [task])[0]))
 
 
-def _line(task: Task, whole: Document) -> Document:
+def _line(task: Task, whole: Mapping[str, Any]) -> Document:
     shown = ("column", "status", "reason", "priority", "dependencies", "outcome", "commit")
     rest = {key: _shortened(whole[key], LONGEST_REASON) for key in shown if whole[key]}
     return {"id": task.id, "title": task.headline, **rest}

@@ -18,7 +18,7 @@ from fusion.tasks import readiness
 from fusion.text import one_line
 from fusion.web.pages import chosen_project
 
-OPEN_TO_ALL = {"api_health.health", "access.login", "assets.stylesheet", "static"}
+OPEN_TO_ALL = {"api_health.health", "access.login", "appearance.stylesheet", "assets.stylesheet", "static"}
 
 routes = Blueprint("access", __name__)
 

@@ -16,7 +16,7 @@ def every_request(app, methods):
 
 
 def test_every_route_but_a_few_needs_the_token(board):
-    assert {"api_health.health", "access.login", "assets.stylesheet", "static"} == OPEN_TO_ALL
+    assert {"api_health.health", "access.login", "appearance.stylesheet", "assets.stylesheet", "static"} == OPEN_TO_ALL
     for method, path in every_request(board.app, {"GET", "POST", "PUT", "PATCH", "DELETE"}):
         response = board.client.open(path, method=method, headers={"Authorization": "Bearer wrong"})
         assert response.status_code == 401 or response.location == "/login", (method, path)
