@@ -1,0 +1,1 @@
+"""Working by hand in a project's checkout or a task's worktree."""
