@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fusion.errors import NotFound
+from fusion.repo.git import Git
 from fusion.repo.repository import Repository
 from fusion.repo.worktree import Worktree
 from fusion.store.projects import Project
@@ -20,6 +21,11 @@ class Spot:
     def worktree(self) -> Worktree:
         """Only a task has one."""
         return Worktree(Repository(self.project), self.folder)
+
+    @property
+    def git(self) -> Git:
+        """In a task's worktree, only plumbing may run: see `repo.staging`."""
+        return self.worktree.git if self.task else Repository(self.project).git
 
     @property
     def query(self) -> dict[str, str]:

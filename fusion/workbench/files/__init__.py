@@ -1,0 +1,1 @@
+"""Browsing and changing the files of a spot, and nothing outside it."""

@@ -1,0 +1,1 @@
+"""Git by hand: status, commits, branches and remotes."""
