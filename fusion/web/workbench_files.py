@@ -30,6 +30,8 @@ routes = Blueprint("workbench_files", __name__, url_prefix="/workbench/files")
 MOST_LINES = 10_000
 LONGEST_HIGHLIGHTED = 100_000
 
+_RELATIVE_LINK = re.compile(r'(!?)<a href="([^":#][^":]*)"[^>]*>(.*?)</a>', re.DOTALL)
+
 
 @routes.get("")
 def show() -> ResponseReturnValue:
@@ -121,13 +123,17 @@ def file_url(spot: Spot, at: str = "", view: str = "show", **more: Any) -> str:
 
 @routes.app_template_global()
 def markdown_file(spot: Spot, entry: Entry, text: str) -> Markup:
-    """Its links to other files lead to them here."""
+    """Its links to other files lead to them here, and its images are shown if they are among them."""
 
     def relink(found: re.Match[str]) -> str:
-        to = _beside(entry, unquote(unescape(found[1])).partition("#")[0])
-        return found[0] if to is None else str(Markup('<a href="{}"').format(file_url(spot, to)))
+        bang, link, label = found.groups()
+        if (to := _beside(entry, unquote(unescape(link)).partition("#")[0])) is None:
+            return found[0]
+        if bang and image_type(to):
+            return Markup('<img src="{}" alt="{}">').format(file_url(spot, to, "api_files.raw"), unescape(label))
+        return Markup('{}<a href="{}">{}</a>').format(bang, file_url(spot, to), Markup(label))
 
-    return Markup(re.sub('<a href="([^":#][^":]*)"', relink, str(markup.markdown(text))))
+    return Markup(_RELATIVE_LINK.sub(relink, str(markup.markdown(text))))
 
 
 routes.add_app_template_global(by_hand.obstacle, "obstacle_in")

@@ -74,6 +74,7 @@ def test_a_task_is_followed_and_steered_from_the_terminal(board):
 
         for _ in range(21):
             board.add()
+        terminal.press("", "Triage 21")
         terminal.press("h\x1b[Dhh", "Triage 1 of 21")
         terminal.press("G", "Triage 21 of 21")
         termios.tcsetwinsize(terminal.theirs, (30, 30))

@@ -91,6 +91,7 @@ def test_every_kind_of_file_gets_its_own_answer_and_none_runs_as_a_page(board):
         "code.py": (b"def f():\n    pass\n", '<div id="L2"><a href="#L2"'),
         "notes.md": (f"# Title\n{trap}".encode(), "<h1>Title</h1>"),
         "links.md": (b"[x](a/../code.py)", 'href="/workbench/files?projectId=1&amp;path=code.py"'),
+        "images.md": (b'![" onerror="x](logo.svg)', 'path=logo.svg" alt="&#34; onerror=&#34;x">'),
         "logo.svg": (b"<svg><script>alert(1)</script></svg>", '<img src="/api/files/raw?'),
         f"{trap} #?%é.html": (trap.encode(), "&lt;img src=x"),
         r"-two\x0alines": (b"found it", "found it"),
@@ -149,3 +150,19 @@ def test_a_task_is_edited_only_while_it_stands_still_and_lands_with_the_edit(boa
     board.do(task, "unpause")
     assert board.settle(task)["status"] == "done"
     assert board.repo.show("work.txt") == "by hand" and board.repo.files() == ["README.md", "work.txt"]
+
+
+def test_an_edit_takes_a_task_out_of_a_batch_that_is_being_tested(board):
+    first, second = board.add(writes("a.txt")), board.add(writes("b.txt"))
+    board.set(autoMerge=False, testCommand="grep -q new a.txt && grep -q new b.txt && sleep 60; true")
+    board.settle()
+    for task in (first, second):
+        board.do(task, "merge")
+    (sleeper,) = board.run_until(board.sleepers)
+
+    board.do(second, "pause")
+    assert save(board, "b.txt", "by hand", task=second)[0] == 200
+    board.do(second, "unpause")
+    sleeper.kill()
+
+    assert board.settle(second)["status"] == "done" and board.repo.show("b.txt") == "by hand"

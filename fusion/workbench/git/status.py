@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from pathlib import Path
 
 from fusion.errors import BadInput, FusionError, WrongState
 from fusion.inputs import Input, Words
@@ -76,7 +77,7 @@ def key(spot: Spot, pending: Pending) -> str:
 
 @contextmanager
 def changes(spot: Spot, path: str, *, staged: bool) -> Iterator[Changes | None]:
-    """Two trees that hold only this file, in a store that is thrown away. None if the file is too large."""
+    """Two trees that hold only this file, in a repository that is thrown away. None if the file is too large."""
     git, name = spot.git, os.fsdecode(b"/".join(paths.names(path)))
     if not name:
         raise BadInput("Name a file.")
@@ -84,15 +85,16 @@ def changes(spot: Spot, path: str, *, staged: bool) -> Iterator[Changes | None]:
         yield None
         return
     with tempfile.TemporaryDirectory() as scratch:
-        store = {"GIT_OBJECT_DIRECTORY": scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES": _objects(spot)}
-        aside = replace(git, env={**git.env, **store, "GIT_INDEX_FILE": f"{scratch}/index"})
+        store = _borrowing(spot, Path(scratch))
         if staged:
             sides = [_blob(git, name, "ls-tree", "HEAD"), _blob(git, name, "ls-files")]
         else:
+            into = {"GIT_OBJECT_DIRECTORY": f"{scratch}/.git/objects", "GIT_INDEX_FILE": f"{scratch}/index"}
+            aside = replace(git, env={**git.env, **into})
             aside("update-index", "--add", "--remove", "--", name)
             sides = [_blob(git, name, "ls-files"), _blob(aside, name, "ls-files")]
         label = paths.tidy(path).rpartition("/")[2]
-        yield Changes(aside, *(_tree(aside, side, label) for side in sides))
+        yield Changes(store, *(_tree(store, side, label) for side in sides))
 
 
 def stage(spot: Spot, chosen: Selection) -> None:
@@ -139,9 +141,12 @@ def _on_disk(spot: Spot, path: str) -> reading.Entry | None:
     return None
 
 
-def _objects(spot: Spot) -> str:
-    """Quoted, since a colon would part two paths."""
-    return '"{}/objects"'.format(spot.project.git_dir.replace("\\", "\\\\").replace('"', '\\"'))
+def _borrowing(spot: Spot, folder: Path) -> Git:
+    """Agents can read the project's own objects, so a file that was only looked at must not become one."""
+    git, hashing = Git(folder), spot.git("rev-parse", "--show-object-format").text
+    git("init", "--quiet", "--template=", f"--object-format={hashing}")
+    (folder / ".git/objects/info/alternates").write_bytes(os.fsencode(f"{spot.project.git_dir}/objects"))
+    return git
 
 
 def _blob(git: Git, name: str, lister: str, *where: str) -> list[str]:
