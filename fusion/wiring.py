@@ -17,9 +17,10 @@ from fusion.operations.diagnostics import Monitor
 from fusion.pipeline import jobs as pipeline
 from fusion.resources import STATIC, TEMPLATES
 from fusion.store import changes
+from fusion.workbench.git import syncing
 
 LARGEST_REQUEST = 4_000_000
-JOB_KINDS = (*pipeline.JOB_KINDS, backing_up.JOB_KIND, schedules.JOB_KIND)
+JOB_KINDS = (*pipeline.JOB_KINDS, backing_up.JOB_KIND, schedules.JOB_KIND, syncing.JOB_KIND)
 
 
 def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:

@@ -28,6 +28,7 @@ _MODULES = {
     "task": "tasks",
     "token": "serve",
     "usage": "usage",
+    "watch": "watch",
 }
 
 
