@@ -178,8 +178,7 @@ sessions = Residents[Terminal]("terminal", MOST_SESSIONS)
 
 def open_shell(spot: Spot) -> Terminal:
     if spot.task:  # The sandbox's home folder is empty, so there is no profile to read.
-        prompt = rf"PS1=\[\e[36m\]{spot.task.id} \[\e[34m\]\W\[\e[0m\] $ "
-        name, words = "bash", ["env", prompt, "bash", "--norc"]
+        name, words = "bash", ["env", r"PS1=\[\e[36m\]\W\[\e[0m\] $ ", "bash", "--norc"]
     else:
         name, words = Path(launching.own_shell()).name, [launching.own_shell()]
     terminal = sessions.admit(Terminal(spot, _unused(name, spot), words))

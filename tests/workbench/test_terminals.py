@@ -105,7 +105,9 @@ def test_scrollback_gives_the_stream_from_where_it_says(chunks, position):
 
 def test_the_socket_is_guarded_and_paced_and_sessions_end_with_the_server(server):
     def connect(terminal, **headers):
-        return Client.connect(f"ws://127.0.0.1:{server.port}/workbench/terminal/{terminal['id']}/socket", headers=headers)
+        return Client.connect(
+            f"ws://127.0.0.1:{server.port}/workbench/terminal/{terminal['id']}/socket", headers=headers
+        )
 
     def drain(ws):
         return sum(len(each) for each in iter(lambda: ws.receive(0.3), None) if isinstance(each, bytes))
