@@ -90,4 +90,5 @@ def _go_to(terminal: Terminal) -> ResponseReturnValue:
 
 
 def _address(endpoint: str, spot: Spot, **more: Any) -> str:
-    return url_for(endpoint, **more | spot.query)
+    more.update(spot.query)
+    return url_for(endpoint, **more)

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import select
 import socket
 import struct
 import termios
@@ -13,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from selectors import EVENT_READ, EVENT_WRITE, DefaultSelector
 
 from fusion.errors import BadInput
 from fusion.sandbox import process
@@ -139,23 +139,23 @@ class Terminal(Resident):
         self._apply_size()
         attentive = [each.drawn for each in list(self._screens) if time.monotonic() - each.heard_at < PATIENCE]
         held_up = bool(attentive) and self.output.end - max(attentive) >= WINDOW
-        waiting = select.poll()
-        waiting.register(self._rung, select.POLLIN)
-        if wanted := (0 if held_up else select.POLLIN) | (select.POLLOUT if self._typed else 0):
-            waiting.register(self._master, wanted)
-        ready = dict(waiting.poll(1000 if held_up else None))
-        if self._rung.fileno() in ready:
+        with DefaultSelector() as waiting:  # On macOS, poll does not work on a terminal.
+            waiting.register(self._rung, EVENT_READ)
+            if wanted := (0 if held_up else EVENT_READ) | (EVENT_WRITE if self._typed else 0):
+                waiting.register(self._master, wanted)
+            ready = {key.fileobj: events for key, events in waiting.select(1 if held_up else None)}
+        if self._rung in ready:
             self._rung.recv(4096)
-        if ready.get(self._master, 0) & select.POLLOUT:
-            with self._lock, suppress(BlockingIOError):
-                del self._typed[: os.write(self._master, self._typed[:4096])]
-        if ready.get(self._master, 0) & ~select.POLLOUT:
+        if ready.get(self._master, 0) & EVENT_READ:
             with suppress(BlockingIOError):
                 if not (data := os.read(self._master, WINDOW)):
                     return False
                 self.output.add(data)
                 self._wake_screens()
                 time.sleep(0 if attentive else UNWATCHED_PAUSE)
+        if ready.get(self._master, 0) & EVENT_WRITE:
+            with self._lock, suppress(BlockingIOError):
+                del self._typed[: os.write(self._master, self._typed[:4096])]
         return True
 
     def _apply_size(self) -> None:

@@ -132,7 +132,7 @@ def test_the_socket_is_guarded_and_paced_and_sessions_end_with_the_server(server
     ws.send('{"size": [0, 0]}')
     assert "columns" in json.loads(ws.receive(30))["problem"]
     ws.send(json.dumps({"drawn": got}))
-    assert isinstance(ws.receive(30), bytes)
+    until(lambda: drain(ws))
 
     others = [connect(terminal, **signed) for _ in range(16)]
     until(lambda: any(not each.connected for each in others))
