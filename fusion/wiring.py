@@ -17,6 +17,7 @@ from fusion.operations.diagnostics import Monitor
 from fusion.pipeline import jobs as pipeline
 from fusion.resources import STATIC, TEMPLATES
 from fusion.store import changes
+from fusion.workbench import residents
 from fusion.workbench.git import syncing
 
 LARGEST_REQUEST = 4_000_000
@@ -49,3 +50,4 @@ def at_work(app: Flask) -> Iterator[None]:
         backing_up.schedule()
         schedules.follow_settings()
         yield
+    residents.end_all()

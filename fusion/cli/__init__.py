@@ -22,6 +22,7 @@ _MODULES = {
     "openapi": "openapi",
     "project": "projects",
     "restore": "backups",
+    "script": "scripts",
     "serve": "serve",
     "settings": "settings",
     "skills": "skills",

@@ -7,7 +7,7 @@ remember about it is noted in git's own folder for the worktree, which no agent 
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from fusion.store import events
 from fusion.store.events import Area
 
 _NEVER_COMMITTED = b"__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\nnode_modules/\n"
+
+BEFORE_REMOVAL: list[Callable[[Path], None]] = []  # Each ends whatever it keeps running in that folder.
 
 
 class Worktree:
@@ -78,6 +80,8 @@ class Worktree:
         """The caller has saved what matters. A folder that git no longer knows is set aside, not deleted."""
         if admin := self.admin:
             self.note("whole").unlink(missing_ok=True)
+            for vacate in BEFORE_REMOVAL:
+                vacate(self.path)
             delete(self.path)
             with self.repository.lock:  # `git worktree prune` would also forget the user's worktrees on absent disks.
                 # `gitdir` goes last, since a removal that is cut short is found again by it.

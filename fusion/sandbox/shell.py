@@ -27,18 +27,18 @@ class Shell:
     allow_unsandboxed: bool
 
     def run(self, script: str, timeout: float) -> process.Finished:
-        return process.run(self._launch(script), folder=self.policy.worktree, timeout=timeout, stop=self.stop)
+        return process.run(self.launch(script), folder=self.policy.worktree, timeout=timeout, stop=self.stop)
 
     def attach(self, command: Sequence[str], timeout: float) -> AbstractContextManager[process.Attached]:
         """Start a program that is spoken to over its standard input and output."""
-        launch = self._launch(f"exec {shlex.join(command)}")
+        launch = self.launch(f"exec {shlex.join(command)}")
         return process.attach(launch, folder=self.policy.worktree, timeout=timeout, stop=self.stop)
 
-    def _launch(self, script: str) -> process.Launch:
+    def launch(self, script: str) -> process.Launch:
         text = script.encode(errors="replace")  # UTF-8, whatever the server's locale.
         if b"\0" in text or len(text) > LONGEST_COMMAND:
             raise BadInput(f"A command must be under {LONGEST_COMMAND:,} bytes and hold no NUL. Put it in a file.")
-        policy = replace(self.policy, env={**self.policy.env, "PORT": str(_free_port())})
+        policy = replace(self.policy, env={**self.policy.env, "PORT": str(free_port())})
         command = [os.fsencode(shutil.which("bash", path=policy.env["PATH"]) or "/bin/sh"), b"-c", text]
         name = require_sandbox(self.allow_unsandboxed) and choice.in_force().name
         return choice.BACKENDS[name].launch(policy, command) if name else process.Launch(command, policy.env)
@@ -56,7 +56,7 @@ def require_sandbox(allow_unsandboxed: bool) -> bool:
     return not found.problem
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])

@@ -22,6 +22,7 @@ class Area(StrEnum):
     DATABASE = "database"
     GIT = "git"
     FILE = "file"
+    PROCESS = "process"
 
 
 class Event(Row):

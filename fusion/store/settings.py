@@ -65,6 +65,9 @@ class Settings:
     setup_command: Line = _setting(
         "", "Landing", "Set-up command", "Installs dependencies in each new checkout. It may use the network."
     )
+    preview_command: Line = _setting(
+        "", "Landing", "Preview command", "Starts the dev server for a preview. It gets a free port as $PORT."
+    )
     target_branch: Line = _setting("", "Landing", "Target branch", "Where finished tasks land.", only=Source.PROJECT)
     setup_inputs: Lines = _setting(
         (), "Landing", "Set-up's inputs", "Globs. Set-up runs again when these change. Left empty, Fusion works it out."

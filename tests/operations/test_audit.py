@@ -52,7 +52,7 @@ def test_the_page_links_each_value_to_its_filter_and_shows_text_as_text(board):
 def test_an_unknown_area_is_refused_with_the_choices(board):
     status, reply = board.call("GET", "/api/audit?area=disk")
 
-    assert status == 400 and "database, git and file" in reply["error"]
+    assert status == 400 and "database, git, file and process" in reply["error"]
 
 
 def plan(query):
