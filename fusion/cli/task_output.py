@@ -2,7 +2,7 @@
 
 from fusion.cli.common import print_json, print_table, say
 from fusion.harness.transcript import Entry, Said
-from fusion.tasks import documents, evidence, plans, standing
+from fusion.tasks import attachments, documents, evidence, plans, standing, writings
 from fusion.tasks.board import Pile
 from fusion.tasks.documents import Document
 from fusion.tasks.models import Task
@@ -28,6 +28,10 @@ def details(task: Task) -> None:
     facts = {
         "Priority": task.priority,
         "Depends on": ", ".join(document["dependencies"]),
+        "Refines": document["refines"],
+        "Refined by": ", ".join(document["refinedBy"]),
+        "Attachments": ", ".join(each.name for each in attachments.of(task)),
+        "Documents": ", ".join(each.key for each in writings.of(task)),
         "Cost": f"{dollars(usage['cost'])} ({counted(usage['calls'], 'call')}, {counted(tokens, 'token')})"
         * bool(tokens),
         "Flags": " ".join(task.flags),

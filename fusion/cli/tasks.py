@@ -2,18 +2,18 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import click
 
-from fusion.cli import task_output
+from fusion.cli import task_files, task_output
 from fusion.cli.common import chosen_project, json_option, print_json, project_option, say, words
+from fusion.cli.task_files import attach_option, task_argument
 from fusion.harness import transcript
 from fusion.store.database import open_database
-from fusion.tasks import board, documents, races, standing
+from fusion.tasks import board, documents, races, search, standing
 from fusion.tasks.models import Priority, find
 from fusion.tasks.standing import Status
-
-task_argument = click.argument("task_id", metavar="ID")
 
 _PLAIN = {
     "pause": "Stop a task's agent now. Its work is kept.",
@@ -46,14 +46,44 @@ def task() -> None:
 @click.option("--model", help="For all of its agents, written provider:name.")
 @click.option("--race", metavar="MODEL", multiple=True, help="Given several times, these models race to build it.")
 @click.option("--column", help="`todo` skips planning. `done` records work finished elsewhere.")
+@attach_option
 @project_option
 @json_option
-def create(description: tuple[str, ...], project: str | None, as_json: bool, **fields: object) -> None:
+def create(
+    description: tuple[str, ...], paths: tuple[Path, ...], project: str | None, as_json: bool, **fields: object
+) -> None:
     """Describe a task. With `-`, the description is read from standard input."""
     from fusion.tasks import authoring, schemas
 
     new = schemas.NewTask.parse({"description": words(description), **fields})
-    task_output.summary(authoring.create(chosen_project(project), new), as_json)
+    chosen = chosen_project(project)
+    alike = search.similar(chosen, new.description)
+    task_output.summary(authoring.create(chosen, new, files=task_files.uploads(paths)), as_json)
+    for each in [] if as_json else alike:
+        say(f"It looks like {each.id} ({each.column}): {each.headline}", err=True, dim=True)
+
+
+@task.command()
+@task_argument
+@json_option
+def duplicate(task_id: str, as_json: bool) -> None:
+    """Make a paused copy of a task, with its attachments and documents."""
+    from fusion.tasks import deriving
+
+    task_output.summary(deriving.duplicate(task_id), as_json)
+
+
+@task.command()
+@task_argument
+@click.argument("feedback", nargs=-1, required=True)
+@attach_option
+@json_option
+def refine(task_id: str, feedback: tuple[str, ...], paths: tuple[Path, ...], as_json: bool) -> None:
+    """Follow up a finished task with what should be different."""
+    from fusion.tasks import deriving, schemas
+
+    text = schemas.Feedback.parse({"feedback": words(feedback)}).feedback
+    task_output.summary(deriving.refine(task_id, text, task_files.uploads(paths)), as_json)
 
 
 @task.command("list")
@@ -187,3 +217,5 @@ def _plain(verb: str) -> Callable[[str, bool], None]:
 
 for _verb, _help in _PLAIN.items():
     task.command(_verb, help=_help)(task_argument(json_option(_plain(_verb))))
+for _command in task_files.COMMANDS:
+    task.add_command(_command)

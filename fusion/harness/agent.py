@@ -30,7 +30,7 @@ class Agent(Generic[A]):
         self.tools: dict[str, Tool[Any]] = {tool.name: tool for tool in (*brief.tools, brief.finish)}
         self.record = record = Record(attempt, brief)
         self.state, self.history, self.transcript = record.state, record.history, record.transcript
-        self.caller = Caller(record, settings)
+        self.caller = Caller(record, settings, brief.exhibit)
 
     def run(self) -> A:
         self._resume()
@@ -78,7 +78,8 @@ class Agent(Generic[A]):
                 self.record.prompt(warning)
 
     def _respond(self) -> None:
-        draft, tools = Draft(self.transcript), list(self.tools.values())
+        draft, idle = Draft(self.transcript), self.brief.idle_tools()
+        tools = [tool for name, tool in self.tools.items() if name not in idle]
         response = self.caller.ask(self.record.instructions, self.history.messages, tools, draft.show)
         with self.record.storing():
             draft.show(response)

@@ -1,9 +1,10 @@
 """What an agent is asked to do, and with what."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
+from fusion.harness import exhibits
 from fusion.harness.tools import A, Tool
 
 Inbox = Callable[[int], list[tuple[int, str]]]
@@ -30,6 +31,10 @@ class Brief(Generic[A]):
     """An ACP agent that ends its turn has finished, and its last words are the result's `summary`."""
     allowed: Sequence[str] = ()
     """The permission requests that a person has granted."""
+    exhibit: exhibits.Finder = exhibits.none
+    """The image or PDF that a mark in the conversation stands for."""
+    idle_tools: Callable[[], Collection[str]] = tuple
+    """The names of tools that have nothing to work on just now, and so are not worth their bytes in a request."""
 
 
 class NeedsReply(Exception):

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from pydantic_ai.messages import ModelMessage, ModelRequest
 
 from fusion.harness import compaction, prompts, sizes
 from fusion.harness.budgets import BYTES_A_TOKEN
 from fusion.harness.caller import Caller
+from fusion.harness.exhibits import Medium
 from fusion.harness.failures import ContextFull
 from fusion.harness.record import Record
 from fusion.text import clipped
@@ -26,7 +28,7 @@ class Overflow:
     def relieve(self, full: ContextFull) -> None:
         """Apply the next remedy that helps. Each is tried once, until the model has answered again."""
         remedies: list[Callable[[], bool]] = [self._drop_output, self._summarise, self._start_anew]
-        remedies += [self._reduce] * MOST_REDUCTIONS
+        remedies += [partial(self.caller.viewer.show_less, full)] * len(Medium) + [self._reduce] * MOST_REDUCTIONS
         for remedy in remedies[self.state.remedies :]:
             helped = remedy()  # Counted afterwards, so that one which is postponed is not skipped.
             with self.record.storing():

@@ -9,11 +9,11 @@ from typing import Any
 from fusion.harness import dispatch, prompts
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.tools import A, Arguments, Tool
-from fusion.pipeline import extras, workplaces
+from fusion.pipeline import enclosures, extras, workplaces
 from fusion.pipeline.run import Run
 from fusion.repo.git import Git
 from fusion.store import events
-from fusion.tasks import authoring, lanes, plans
+from fusion.tasks import lanes, plans
 from fusion.text import clipped
 from fusion.workflow.outcomes import Ask, Hold
 
@@ -47,7 +47,8 @@ def converse(
         key = key or str(task.visit)
 
     def opening() -> str:
-        return prompts.render(f"{prompt}_opening", task=task, plan=plans.of(task), feedback=feedback, **facts())
+        own = prompts.render(f"{prompt}_opening", task=task, plan=plans.of(task), feedback=feedback, **facts())
+        return f"{own}\n\n{enclosures.opening(task)}".strip()
 
     brief = Brief(
         role=role,
@@ -58,17 +59,19 @@ def converse(
         follow_up=feedback or prompts.render("feedback/carry_on"),
         tools=tools,
         finish=finish,
-        inbox=partial(authoring.comments_after, task),
+        inbox=partial(enclosures.inbox, task),
         spending_since=task.spending_since,
         after_change=after_change,
         may_just_stop=at is None,
         allowed=task.context.get("allowed", ()),
+        exhibit=partial(enclosures.exhibit, task),
+        idle_tools=partial(enclosures.idle_tools, task, role),
     )
     # A child is held to the tools that it is given, and an ACP agent brings its own.
     workplace = None if role == "child" else partial(workplaces.opened, run, at)
     with events.acting(actor=role), extras.for_agent(run, role, lane) as added:
         instructions = f"{brief.instructions}\n\n{added.instructions}".strip()
-        brief = replace(brief, instructions=instructions, tools=[*tools, *added.tools])
+        brief = replace(brief, instructions=instructions, tools=[*tools, *enclosures.tools(run, role), *added.tools])
         return dispatch.run(run.attempt, settings, brief, workplace)
 
 

@@ -1,15 +1,18 @@
 """Verbs that write a task's words: create, edit, comment."""
 
 import uuid
+from collections.abc import Callable, Sequence
 
 from peewee import fn
 
-from fusion.errors import WrongState
+from fusion.errors import BadInput, WrongState
 from fusion.harness.conversations import Conversation
 from fusion.store import events
 from fusion.store.database import transaction
+from fusion.store.events import Event
 from fusion.store.projects import Project
-from fusion.tasks import dependencies, plans, transition
+from fusion.tasks import attachments, dependencies, plans, transition
+from fusion.tasks.attachments import Attachment, Upload
 from fusion.tasks.models import Task, find, snapshot
 from fusion.tasks.schemas import NewTask, TaskChanges
 from fusion.text import listed
@@ -20,7 +23,15 @@ from fusion.workflow.outcomes import Ask
 COMMENT = "task:comment"
 
 
-def create(project: Project, new: NewTask, *, filed_by: Task | None = None, entered_for: Task | None = None) -> Task:
+def create(
+    project: Project,
+    new: NewTask,
+    *,
+    files: Sequence[Upload] = (),
+    paused: bool = False,
+    filed_by: Task | None = None,
+    entered_for: Task | None = None,
+) -> Task:
     """A task that an agent files starts paused, so that agents cannot keep each other at work."""
     graph = library.load(new.workflow_id)
     column = graph.column_named(new.column) if new.column else graph.columns[0]
@@ -44,7 +55,9 @@ def create(project: Project, new: NewTask, *, filed_by: Task | None = None, ente
         if new.dependencies:
             dependencies.replace(task, new.dependencies)
         text = f"Filed by the agent of {filed_by.id}." if filed_by else "Created."
-        transition.enter(task, column.entry or graph.entry(Role.DONE), "task:created", text, paused=bool(filed_by))
+        paused = paused or bool(filed_by)
+        transition.enter(task, column.entry or graph.entry(Role.DONE), "task:created", text, paused=paused)
+        attachments.store(task, files)
         if column.role is Role.ARCHIVE:
             transition.archive(task)
     return task
@@ -104,21 +117,40 @@ def comment(task_id: str, text: str) -> Task:
     return task
 
 
-def note(task: Task, text: str) -> None:
+def attach(task_id: str, files: Sequence[Upload], text: str = "") -> list[Attachment]:
+    """The files come as a message, so an agent that is at work gets them before its next turn."""
+    if not files:
+        raise BadInput("Choose at least one file.", "NO_FILE")
+    with transaction():
+        task = find(task_id)
+        stored = attachments.store(task, files, with_message=True)
+        names = [each.name for each in stored]
+        note(task, text.strip() or f"Attached {listed(names)}.", attachments=names)
+    return stored
+
+
+def say(verb: Callable[[str, str], Task], task_id: str, text: str, files: Sequence[Upload]) -> Task:
+    """Call a verb that takes a message, such as `comment`, with files in that message."""
+    with transaction():
+        if files:
+            attach(task_id, files, text)
+        return verb(task_id, "" if files else text)
+
+
+def note(task: Task, text: str, **data: object) -> None:
     if text.strip():
-        events.record(COMMENT, text, task.project_id, task.id)
+        events.record(COMMENT, text, task.project_id, task.id, **data)
 
 
-def comments_after(task: Task, event_id: int) -> list[tuple[int, str]]:
+def messages_after(task: Task, event_id: int) -> list[Event]:
     """An attempt in a race also hears what is said to the task that it was entered for."""
     subjects = filter(None, (task.id, task.entered_for))
-    return sorted(
-        (each.id, each.text) for name in subjects for each in events.about(name, kind=COMMENT, after=event_id)
-    )
+    found = (each for name in subjects for each in events.about(name, kind=COMMENT, after=event_id))
+    return sorted(found, key=lambda each: each.id)
 
 
 def last_comment(task: Task) -> int:
-    return max((number for number, _ in comments_after(task, 0)), default=0)
+    return max((each.id for each in messages_after(task, 0)), default=0)
 
 
 def has_unread_comment(task: Task) -> bool:

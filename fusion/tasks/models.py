@@ -133,6 +133,11 @@ class Task(Row):
         return bool(self.outcome or self.archived or self.deleted)
 
     @property
+    def owner_id(self) -> str:
+        """Whose attachments and documents it has: an attempt in a race has those of the racing task."""
+        return self.entered_for or self.id
+
+    @property
     def headline(self) -> str:
         return self.title or one_line(self.description)
 
@@ -145,6 +150,25 @@ class Dependency(Row):
 
     class Meta:
         primary_key = CompositeKey("task", "needs")
+
+
+class Refinement(Row):
+    """A follow-up task, and the finished one that it improves on."""
+
+    task = ForeignKeyField(Task, primary_key=True)
+    task_id: str
+    original = ForeignKeyField(Task, backref="+")
+    original_id: str
+
+
+def refined(task: Task) -> Task | None:
+    """The task that this one refines."""
+    return Task.select().join(Refinement, on=Refinement.original).where(Refinement.task == task.owner_id).get_or_none()
+
+
+def refinements(task: Task) -> list[Task]:
+    found = Task.select().join(Refinement, on=Refinement.task).where(Refinement.original == task.id, ~Task.deleted)
+    return list(found.order_by(Task.number))
 
 
 def find(task_id: str, *, deleted_too: bool = False) -> Task:

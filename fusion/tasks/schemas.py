@@ -95,6 +95,23 @@ class OptionalMessage(Input):
     text: str = ""
 
 
+class Feedback(Input):
+    feedback: Words
+
+
+class BaseRevision(Input):
+    base_revision: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """The revision that the writer last read. 0: the document is new."""
+
+
+class DocumentText(BaseRevision):
+    text: Words
+
+
+class Restoration(BaseRevision):
+    revision: Annotated[int, Field(ge=1, lt=2**31)]
+
+
 class StepText(Input):
     title: Words
     details: str = ""

@@ -1,16 +1,31 @@
 """Finding tasks by their words."""
 
 import re
+import unicodedata
 
 from peewee import SQL, Node
 
 from fusion.errors import BadInput
+from fusion.store.projects import Project
 from fusion.tasks.models import Task
 
 LONGEST_QUERY = 500
+LEAST_LIKENESS = 0.6
+MOST_SIMILAR = 3
+MOST_CANDIDATES = 40
+MOST_TERMS = 12
 
 # The index knows whole words. Scripts written without spaces, and bare symbols, are looked for inside the text.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ies|ed|es|(?<!s)s|e|y)$")
+_FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        """a add allow also an and are as at be but by can do does fix for from has have if in into is it its let make
+        more my need new no not of on or our please should so support that the their then there this to up use we when
+        which will with you""",
+    )
+)
 
 
 def matching(query: str) -> list[Node]:
@@ -30,3 +45,43 @@ def matching(query: str) -> list[Node]:
         found = SQL("(SELECT rowid FROM task_words WHERE task_words MATCH ?)", [" ".join(phrases)])
         conditions.append((Task.number + 0).in_(found))  # `+ 0` keeps the planner on the board's index.
     return conditions
+
+
+def similar(project: Project, text: str) -> list[Task]:
+    """Tasks that `text` may be a duplicate of, the likeliest first. The index finds them; shared words judge them."""
+    whole = _stems(text)
+    if len(whole) < 2:
+        return []
+    asked = [set(whole), set(_stems(text.lstrip().partition("\n")[0]))]
+    scored = [
+        (
+            max(_likeness(ours, set(_stems(theirs))) for ours in asked for theirs in (task.headline, task.description)),
+            task,
+        )
+        for task in _candidates(project, whole[:MOST_TERMS])
+    ]
+    scored.sort(key=lambda each: (-each[0], -each[1].number))
+    return [task for likeness, task in scored[:MOST_SIMILAR] if likeness >= LEAST_LIKENESS]
+
+
+def _candidates(project: Project, stems: list[str]) -> list[Task]:
+    best = SQL(
+        """(SELECT number FROM task_words CROSS JOIN task ON number = task_words.rowid
+            WHERE task_words MATCH ? AND project_id = ? AND NOT deleted AND entered_for IS NULL
+            ORDER BY bm25(task_words, 3, 1) LIMIT ?)""",
+        [" OR ".join(f'"{stem}"*' for stem in stems), project.id, MOST_CANDIDATES],
+    )
+    return list(Task.select().where(Task.number.in_(best)))
+
+
+def _stems(text: str) -> list[str]:
+    """The telling words of its start, each once, without case, accents or English endings."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text[:LONGEST_QUERY].lower()))
+    words = re.findall(r"[^\W_]{2,}|\d", unicodedata.normalize("NFC", plain))
+    return list(dict.fromkeys(_ENDING.sub("", word) for word in words if word not in _FILLER))
+
+
+def _likeness(ours: set[str], theirs: set[str]) -> float:
+    """One word in common is chance."""
+    shared = len(ours & theirs)
+    return 2 * shared / (len(ours) + len(theirs)) if shared > 1 else 0

@@ -11,10 +11,10 @@ from fusion.harness.board_tools import Pick
 from fusion.harness.tools import Arguments, Tool
 from fusion.inputs import Input, Words
 from fusion.store import projects
-from fusion.tasks import authoring, board, documents, steering
+from fusion.tasks import attachments, authoring, board, documents, file_shapes, steering, writings
 from fusion.tasks.documents import Document
 from fusion.tasks.models import Priority, Task, find
-from fusion.tasks.schemas import ModelName, NewTask, TaskIds, Title
+from fusion.tasks.schemas import DocumentText, ModelName, NewTask, TaskIds, Title
 from fusion.text import clipped
 
 LONGEST_TEXT = 8_000
@@ -88,6 +88,20 @@ class Unpause(AboutTask):
     """Let a paused task go on."""
 
 
+class ReadDocument(AboutTask):
+    """Read one of a task's Markdown documents."""
+
+    key: str
+    revision: int | None = Field(None, ge=1, lt=2**31, description="Default: the latest")
+    offset: int = Field(0, ge=0, description="In characters")
+
+
+class WriteDocument(AboutTask, DocumentText):
+    """Create or replace a Markdown document of a task. To replace one, give the revision that you last read."""
+
+    key: str = Field(description="Such as notes")
+
+
 class Projects(Call):
     """List the board's projects."""
 
@@ -104,6 +118,8 @@ def for_tasks(pick: Pick) -> list[Tool[Any]]:
         changing("task_retry", Retry, lambda call: _standing(steering.retry(call.id, call.text))),
         changing("task_pause", Pause, lambda call: _standing(steering.pause(call.id))),
         changing("task_unpause", Unpause, lambda call: _standing(steering.unpause(call.id))),
+        Tool("task_document_read", ReadDocument, _read_document),
+        changing("task_document_write", WriteDocument, _write_document),
         Tool("project_list", Projects, lambda call: _json([documents.project(each) for each in projects.every()])),
     ]
 
@@ -128,7 +144,21 @@ def _list(pick: Pick, call: List) -> str:
 
 
 def _show(call: Show) -> str:
-    return _json(_shortened(documents.task(find(call.id)), LONGEST_TEXT))
+    task = find(call.id)
+    files = {
+        "attachments": [each.name for each in attachments.of(task)],
+        "documents": [each.key for each in writings.of(task)],
+    }
+    return _json({**_shortened(documents.task(task), LONGEST_TEXT), **files})
+
+
+def _read_document(call: ReadDocument) -> str:
+    found = writings.read(find(call.id), call.key, call.revision)
+    return _json({**file_shapes.revision(found), "text": writings.excerpt(found.text, call.offset)})
+
+
+def _write_document(call: WriteDocument) -> str:
+    return _json(file_shapes.revision(writings.submit(call.id, call.key, call.text, call.base_revision, "mcp")))
 
 
 def _logs(call: Logs) -> str:

@@ -1,8 +1,11 @@
 """The forms on a card and on the task's page."""
 
+from collections.abc import Callable
+
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
+from fusion.api import uploads
 from fusion.tasks import authoring, races, steering, undoing
 from fusion.tasks.models import Task, find
 from fusion.tasks.schemas import Choice, Message, Move, OptionalMessage, PlanText, Rewind, TaskChanges
@@ -30,20 +33,23 @@ def move(task_id: str) -> ResponseReturnValue:
 
 
 @routes.post("/retry")
+@uploads.taken
 def retry(task_id: str) -> ResponseReturnValue:
-    steering.retry(task_id, OptionalMessage.parse(replies.form_fields()).text)
+    _say(steering.retry, task_id, OptionalMessage)
     return replies.stay()
 
 
 @routes.post("/send-back")
+@uploads.taken
 def send_back(task_id: str) -> ResponseReturnValue:
-    steering.send_back(task_id, Message.parse(replies.form_fields()).text)
+    _say(steering.send_back, task_id, Message)
     return replies.stay("Sent back.")
 
 
 @routes.post("/comments")
+@uploads.taken
 def comment(task_id: str) -> ResponseReturnValue:
-    task = authoring.comment(task_id, Message.parse(replies.form_fields()).text)
+    task = _say(authoring.comment, task_id, Message)
     return replies.stay("Saved as a note." if task.outcome else "Sent. The agent reads it before its next turn.")
 
 
@@ -81,6 +87,12 @@ def choose(task_id: str) -> ResponseReturnValue:
 def rewind(task_id: str) -> ResponseReturnValue:
     task = undoing.rewind(task_id, Rewind.parse(replies.form_fields()).commit)
     return replies.stay(f"{task.id} is rewound, and paused. Its later checkpoints are still on the timeline.")
+
+
+def _say(verb: Callable[[str, str], Task], task_id: str, shape: type[Message | OptionalMessage]) -> Task:
+    """Files are a message by themselves."""
+    files = uploads.given()
+    return authoring.say(verb, task_id, (OptionalMessage if files else shape).parse(replies.form_fields()).text, files)
 
 
 def _moved(task: Task, was: Task) -> ResponseReturnValue:

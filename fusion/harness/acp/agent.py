@@ -18,6 +18,7 @@ from fusion.harness.acp.programs import Program
 from fusion.harness.acp.session import Session
 from fusion.harness.acp.turn import Ignored, Turn
 from fusion.harness.brief import Brief
+from fusion.harness.exhibits import Showcase, ShownTooMuch
 from fusion.harness.failures import NoResult, ProviderTrouble
 from fusion.harness.minutes import Minutes
 from fusion.harness.tools import A, Tool
@@ -36,7 +37,7 @@ class AcpAgent(Generic[A]):
     def __init__(self, attempt: Attempt, settings: Settings, brief: Brief[A], program: Program) -> None:
         self.settings, self.brief, self.program = settings, brief, program
         self.minutes = Minutes(attempt, brief)
-        self.state = self.minutes.state
+        self.state, self.showcase = self.minutes.state, Showcase(self.minutes, brief.exhibit)
         offered = [
             replace(tool, name=program.tool_names.get(tool.name, tool.name))
             for tool in brief.tools
@@ -54,7 +55,7 @@ class AcpAgent(Generic[A]):
                     self._tell(self.brief.follow_up)
         try:
             while self.state.result is None:
-                with workplace() as shell, suppress(Ignored):
+                with workplace() as shell, suppress(Ignored, ShownTooMuch):
                     self._converse(shell)
         except ProviderTrouble as trouble:
             self._back_off(trouble)
@@ -119,7 +120,15 @@ class AcpAgent(Generic[A]):
                 self._tell(warning)
             self.state.calls += 1
         self.turn = turn = Turn(self.minutes, self.settings, session, self.tools)
-        reason = turn.take(self.state.unsent or prompts.render("acp/resumed"))
+        prompt = self.state.unsent or prompts.render("acp/resumed")
+        try:
+            reason = turn.take(prompt, self.showcase.choose([prompt], self.program.title, session.takes)[0])
+        except troubles.Rejected as refusal:
+            if not self.showcase.show_less(self.program.title, str(refusal)):
+                raise
+            with self.minutes.storing():
+                self.state.begin_session("")  # This one's history may now hold what its model refuses.
+            raise ShownTooMuch from refusal
         with self.minutes.storing():
             self.state.outages = 0
             backoff.forgive(self.program.name, time.time())

@@ -1,9 +1,11 @@
 """One run of an agent's program, and the one session in it."""
 
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from queue import Empty
 from typing import Any, TypeVar
 
@@ -15,6 +17,7 @@ from fusion.errors import FusionError
 from fusion.harness.acp import confinement, link, troubles
 from fusion.harness.acp.link import Inbox, Message
 from fusion.harness.acp.programs import Program
+from fusion.harness.exhibits import Medium, Piece
 from fusion.harness.failures import ProviderTrouble
 from fusion.sandbox.process import Attached, Finished
 from fusion.sandbox.shell import Shell
@@ -35,6 +38,16 @@ def ignore(message: Message | None) -> None:
         message.reply.set_result({"outcome": {"outcome": "cancelled"}})
     elif message:
         message.reply.set_exception(FusionError("No turn is under way."))
+
+
+def _block(content: Piece | str) -> dict[str, Any]:
+    if isinstance(content, str):
+        return {"type": "text", "text": content}
+    encoded = b64encode(content.data).decode()
+    if content.media_type.startswith("image/"):
+        return {"type": "image", "mimeType": content.media_type, "data": encoded}
+    uri = f"attachment:{sha256(content.data).hexdigest()[:12]}"
+    return {"type": "resource", "resource": {"uri": uri, "mimeType": content.media_type, "blob": encoded}}
 
 
 class Session:
@@ -61,6 +74,11 @@ class Session:
     def takes_tools(self) -> bool:
         return bool(self.can and self.can.mcp_capabilities and self.can.mcp_capabilities.http)
 
+    @property
+    def takes(self) -> set[Medium]:
+        can = (self.can and self.can.prompt_capabilities) or schema.PromptCapabilities()
+        return {medium for medium, able in ((Medium.IMAGE, can.image), (Medium.PDF, can.embedded_context)) if able}
+
     def begin(self, servers: Sequence[dict[str, Any]]) -> None:
         opened = self._read(schema.NewSessionResponse, self._request("session/new", self._place(servers)))
         self.id = opened.session_id
@@ -76,13 +94,12 @@ class Session:
         self.id = session_id
         self._set_mode(self._read(schema.LoadSessionResponse, opened).modes)
 
-    def prompt(self, text: str, listen: Listener = ignore) -> dict[str, Any]:
+    def prompt(self, text: str, listen: Listener = ignore, more: Sequence[Piece | str] = ()) -> dict[str, Any]:
         """Returns when the turn ends."""
         while not self.inbox.empty():
             ignore(self.inbox.get())
-        return self._request(
-            "session/prompt", {"sessionId": self.id, "prompt": [{"type": "text", "text": text}]}, listen
-        )
+        blocks = [_block(each) for each in (text, *more)]
+        return self._request("session/prompt", {"sessionId": self.id, "prompt": blocks}, listen)
 
     def cancel(self) -> None:
         link.on_loop(self._connection.send_notification("session/cancel", {"sessionId": self.id}))

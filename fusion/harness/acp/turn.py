@@ -3,7 +3,7 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -20,6 +20,7 @@ from fusion.harness.acp.link import Message
 from fusion.harness.acp.session import Session
 from fusion.harness.acp.speech import Speech
 from fusion.harness.brief import NeedsReply
+from fusion.harness.exhibits import Piece
 from fusion.harness.failures import OutOfTurns, OverBudget, Postponed, ProviderRefused, ProviderTrouble
 from fusion.harness.minutes import Minutes
 from fusion.harness.tools import Tool
@@ -47,11 +48,11 @@ class Turn:
         self._ending: Exception | None = None  # Raised once the agent has stopped and saved its session.
         self._listened_at, self._has_worked = 0.0, False
 
-    def take(self, prompt: str) -> str:
+    def take(self, prompt: str, more: Sequence[Piece | str]) -> str:
         """Returns why it ended, as ACP names it."""
         self.bill = Bill(self.minutes, self.session.program.name, prompt)
         try:
-            answer = self.session.prompt(prompt, self._receive)
+            answer = self.session.prompt(prompt, self._receive, more)
         except (FusionError, Ignored) as error:
             if isinstance(error, ProviderRefused | ProviderTrouble) and not self._has_worked:
                 self.bill.refund()
