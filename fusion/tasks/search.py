@@ -65,11 +65,12 @@ def similar(project: Project, text: str) -> list[Task]:
 
 
 def _candidates(project: Project, stems: list[str]) -> list[Task]:
+    terms = [f'"{stem}"*' if len(stem) > 2 else f'"{stem}"' for stem in stems]  # A short prefix matches everything.
     best = SQL(
         """(SELECT number FROM task_words CROSS JOIN task ON number = task_words.rowid
             WHERE task_words MATCH ? AND project_id = ? AND NOT deleted AND entered_for IS NULL
             ORDER BY bm25(task_words, 3, 1) LIMIT ?)""",
-        [" OR ".join(f'"{stem}"*' for stem in stems), project.id, MOST_CANDIDATES],
+        [" OR ".join(terms), project.id, MOST_CANDIDATES],
     )
     return list(Task.select().where(Task.number.in_(best)))
 

@@ -18,7 +18,7 @@ KEY = r"[a-z0-9][a-z0-9._\-]{0,63}"
 LONGEST = 200_000
 MOST_A_TASK = 50
 LONGEST_EXCERPT = 30_000
-MOST_LINES_COMPARED = 5_000  # Comparing takes quadratic time.
+MOST_LINES_COMPARED = 5_000  # Comparing takes quadratic time, so a longer text is shown as replaced whole.
 
 
 class Stale(WrongState):
@@ -115,8 +115,9 @@ def diff(task: Task, key: str, old: int | None = None, new: int | None = None) -
     new = new or history(task, key, 1)[0].number
     old = new - 1 if old is None else old
     before, after = (read(task, key, number).text.splitlines() if number else [] for number in (old, new))
-    if max(len(before), len(after)) > MOST_LINES_COMPARED:
-        raise BadInput(f"Revisions of over {MOST_LINES_COMPARED:,} lines are not compared. Read each by itself.")
+    if before != after and max(len(before), len(after)) > MOST_LINES_COMPARED:
+        head = [f"--- {key}@{old}", f"+++ {key}@{new}", f"@@ -1,{len(before)} +1,{len(after)} @@"]
+        return [*head, *(f"-{line}" for line in before), *(f"+{line}" for line in after)]
     return list(difflib.unified_diff(before, after, f"{key}@{old}", f"{key}@{new}", lineterm=""))
 
 

@@ -2,13 +2,15 @@
 // Its value is the size limit of one file. data-or-files: a text box that may be left empty if there are files.
 // data-sends: a file field that sends its form as soon as files are picked.
 
+const LONGEST_UPLOAD = 20 * 60_000;
+
 const filesOfItems = new WeakMap();
 const itemsOf = (form) => [...form.querySelectorAll("[data-tray] li")];
 const hasFiles = (transfer) => transfer?.types.includes("Files");
 
 /** The form that holds the element, or else the page's last one that takes files. */
 function formFor(element) {
-  const scope = element.closest?.("form, dialog") ?? document;
+  const scope = element.closest?.("form:has([data-attach]), dialog") ?? document;
   return [...scope.querySelectorAll("[data-attach]")].filter((field) => field.checkVisibility()).at(-1)?.form;
 }
 
@@ -93,10 +95,10 @@ function markDropping(form) {
   for (const each of document.querySelectorAll(".composer")) each.classList.toggle("dropping", each === form);
 }
 
-document.addEventListener("htmx:before:request", ({ target, detail: { ctx } }) => {
+document.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) => {
   if (target.enctype !== "multipart/form-data") return;
   ctx.sentItems = itemsOf(target);
-  clearTimeout(ctx.requestTimeout); // A phone may need minutes for its photos.
+  if (target.querySelector("[type=file]")?.files.length) ctx.request.timeout = LONGEST_UPLOAD;
 });
 
 document.addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
