@@ -7,7 +7,7 @@ from typing import Any
 from flask import request
 from werkzeug.routing import Rule
 
-from fusion.api import exchange
+from fusion.api import exchange, uploads
 from fusion.inputs import Input
 
 View = Callable[..., Any]
@@ -22,7 +22,9 @@ def declared(view: View, rule: Rule) -> dict[str, Any]:
 def supplying(view: View, wanted: dict[str, Any]) -> View:
     @wraps(view)
     def supply(**arguments: Any) -> Any:
-        body = exchange.body() if "body" in wanted else None
+        body = None
+        if "body" in wanted:
+            body = uploads.fields(wanted["body"]) if uploads.are_sent_to(view) else exchange.body()
         if "project" in wanted:
             arguments["project"] = exchange.project(body)
         if "query" in wanted:

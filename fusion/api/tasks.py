@@ -1,14 +1,24 @@
 from flask import Blueprint
 
-from fusion.api import exchange
+from fusion.api import exchange, uploads
 from fusion.api.exchange import Created, Paged, Text
 from fusion.harness import transcript
 from fusion.inputs import Query
 from fusion.store import events
 from fusion.store.projects import Project
-from fusion.tasks import authoring, board, changes, documents, plans, races, shapes, steering, undoing
+from fusion.tasks import authoring, board, changes, deriving, documents, plans, races, search, shapes, steering, undoing
 from fusion.tasks.models import find
-from fusion.tasks.schemas import Choice, Message, Move, NewTask, OptionalMessage, PlanText, Rewind, TaskChanges
+from fusion.tasks.schemas import (
+    Choice,
+    Feedback,
+    Message,
+    Move,
+    NewTask,
+    OptionalMessage,
+    PlanText,
+    Rewind,
+    TaskChanges,
+)
 
 LARGEST_DIFF = 10_000_000
 
@@ -19,6 +29,10 @@ class Listing(Query):
     column: str = ""
     q: str = ""
     include_archived: bool = False
+
+
+class Draft(Query):
+    q: str = ""
 
 
 class Patch(Query):
@@ -40,9 +54,28 @@ def index(project: Project, query: Listing) -> Paged[shapes.ListedTask]:
 
 
 @routes.post("/tasks")
+@uploads.taken
 def create(project: Project, body: NewTask) -> Created[shapes.Task]:
-    """Add a task."""
-    return documents.task(authoring.create(project, body)), 201
+    """Add a task. The body may also be a multipart form, whose files become its attachments."""
+    return documents.task(authoring.create(project, body, files=uploads.given())), 201
+
+
+@routes.get("/tasks/similar")
+def similar(project: Project, query: Draft) -> list[shapes.ListedTask]:
+    """List up to three tasks that the description in `q` may be a duplicate of."""
+    return documents.tasks(project, search.similar(project, query.q))
+
+
+@routes.post("/tasks/<task_id>/duplicate")
+def duplicate(task_id: str) -> Created[shapes.Task]:
+    """Make a paused copy of a task, with its attachments and documents."""
+    return documents.task(deriving.duplicate(task_id)), 201
+
+
+@routes.post("/tasks/<task_id>/refine")
+def refine(task_id: str, body: Feedback) -> Created[shapes.Task]:
+    """Add a follow-up to a finished task, from feedback on it."""
+    return documents.task(deriving.refine(task_id, body.feedback)), 201
 
 
 @routes.get("/tasks/<task_id>")

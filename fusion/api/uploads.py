@@ -1,26 +1,37 @@
 """Files in a request. Only the views that ask for it may be sent more than the app's usual limit."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 from flask import Blueprint, current_app, request
 
 from fusion.errors import BadInput
+from fusion.inputs import Input
 from fusion.tasks import attachments
 from fusion.tasks.attachments import Upload
+from fusion.text import camel
 
 MULTIPART = "multipart/form-data"
 
 routes = Blueprint("uploads", __name__)
 
 View = TypeVar("View", bound=Callable[..., Any])
-_takers: set[Callable[..., Any]] = set()
 
 
 def taken(view: View) -> View:
     """Put it below the route's decorator."""
-    _takers.add(view)
+    vars(view)["takes_uploads"] = True
     return view
+
+
+def are_sent_to(view: Callable[..., Any] | None) -> bool:
+    return request.mimetype == MULTIPART and hasattr(view, "takes_uploads")
+
+
+def fields(shape: type[Input]) -> dict[str, Any]:
+    """The rest of the form. A list is a name that is sent several times."""
+    lists = {camel(name) for name, field in shape.model_fields.items() if get_origin(field.annotation) is list}
+    return {name: values if name in lists else values[-1] for name, values in request.form.lists()}
 
 
 def given() -> list[Upload]:
@@ -34,5 +45,5 @@ def given() -> list[Upload]:
 @routes.app_url_value_preprocessor
 def _raise_limit(endpoint: str | None, arguments: object) -> None:
     """This hook runs before the CSRF check, which reads the form."""
-    if request.mimetype == MULTIPART and current_app.view_functions.get(endpoint or "") in _takers:
+    if are_sent_to(current_app.view_functions.get(endpoint or "")):
         request.max_content_length = attachments.LARGEST_BATCH

@@ -7,21 +7,23 @@ from typing import Any
 from pydantic_ai.messages import ModelMessage, ModelResponse
 
 from fusion.errors import FusionError
-from fusion.harness import backoff, client, fallback, rate_limits, sizes
+from fusion.harness import backoff, client, exhibits, fallback, rate_limits, sizes
 from fusion.harness.failures import ProviderRefused, ProviderTrouble
 from fusion.harness.fallback import Choice
 from fusion.harness.meter import Meter
 from fusion.harness.providers import Endpoint
 from fusion.harness.record import Record
 from fusion.harness.tools import Tool
+from fusion.harness.viewer import Viewer
 from fusion.store.settings import Settings
 
 MOST_OUTAGES = 12
 
 
 class Caller:
-    def __init__(self, record: Record, settings: Settings) -> None:
+    def __init__(self, record: Record, settings: Settings, exhibit: exhibits.Finder = exhibits.none) -> None:
         self.record, self.settings, self.state = record, settings, record.state
+        self.viewer = Viewer(record, exhibit)
 
     def ask(
         self,
@@ -36,10 +38,14 @@ class Caller:
             if not (endpoint := choice.endpoint):
                 raise choice.give_up()
             self._announce_fallback(endpoint, choice)
-            meter = Meter(self.record, endpoint, sizes.of_request(instructions, messages, tools))
+            shown = self.viewer.illustrate(messages, endpoint)
+            meter = Meter(self.record, endpoint, sizes.of_request(instructions, messages, tools) + self.viewer.tokens)
             meter.book()
             try:
-                response = self._send(meter, instructions, messages, tools, on_draft)
+                with self.viewer.minding_refusal():
+                    response = self._send(meter, instructions, shown, tools, on_draft)
+            except exhibits.ShownTooMuch:
+                continue
             except ProviderTrouble as trouble:
                 self._back_off(endpoint, trouble)
             except ProviderRefused as refusal:

@@ -9,7 +9,7 @@ from fusion.store import settings
 from fusion.store.events import Event
 from fusion.store.projects import Project
 from fusion.tasks import evidence, plans, races, shapes, standing
-from fusion.tasks.models import Task
+from fusion.tasks.models import Task, refined, refinements
 from fusion.tasks.shapes import Shape, fill
 
 Document = dict[str, Any]
@@ -40,6 +40,8 @@ def task(row: Task) -> shapes.Task:
     plan = plans.of(row)
     return {
         **tasks(row.project, [row])[0],
+        "refines": original.id if (original := refined(row)) else None,
+        "refinedBy": [each.id for each in refinements(row)],
         "plan": fill(shapes.Plan, plan, steps=[fill(shapes.Step, each) for each in plan.steps]) if plan else None,
         "usage": fill(shapes.Usage, transcript.usage(row.id)),
     }

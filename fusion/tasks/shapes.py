@@ -90,6 +90,8 @@ class Usage(TypedDict):
 
 
 class Task(ListedTask):
+    refines: str | None
+    refinedBy: list[str]
     plan: Plan | None
     usage: Usage
 

@@ -8,11 +8,9 @@ from markupsafe import Markup
 
 from fusion.api import exchange
 from fusion.store import projects, settings
-from fusion.tasks import authoring, board, readiness
+from fusion.tasks import board, readiness
 from fusion.tasks.board import Card, Pile
 from fusion.tasks.models import find
-from fusion.tasks.schemas import NewTask
-from fusion.web import replies
 from fusion.web.filters import here_with
 from fusion.web.pages import Page, Regions, live_page, part, required_project
 from fusion.workflow import library
@@ -32,12 +30,6 @@ def archive() -> Page:
     return _page(archive=True)
 
 
-@routes.post("/tasks")
-def create() -> ResponseReturnValue:
-    task = authoring.create(exchange.project(), NewTask.parse(replies.form_fields()))
-    return replies.stay(f"Added {task.id}.", link=url_for("tasks.show", task_id=task.id))
-
-
 @routes.before_request
 def follow_links() -> ResponseReturnValue | None:
     """`/?task=FN-1` opens that task, and a bare `/` the project that this browser was last in."""
@@ -53,10 +45,8 @@ def follow_links() -> ResponseReturnValue | None:
 
 @routes.after_app_request
 def remember_project(response: Response) -> Response:
-    chosen, is_page = (
-        request.args.get("projectId", ""),
-        response.mimetype == "text/html" and response.status_code == 200,
-    )
+    chosen = request.args.get("projectId", "")
+    is_page = response.mimetype == "text/html" and response.status_code == 200
     if is_page and chosen.isdecimal() and chosen != request.cookies.get(_last_project_cookie()):
         response.set_cookie(_last_project_cookie(), chosen, timedelta(days=365), httponly=True, samesite="Lax")
     return response

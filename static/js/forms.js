@@ -1,9 +1,6 @@
 // data-enter-submits: Enter sends a text box and Shift+Enter breaks the line. Touch keyboards keep their Enter.
 // data-reset: what was sent is cleared once the server has accepted it, and anything typed since then stays.
 
-import "./attach.js";
-import "./similar.js";
-
 document.addEventListener("keydown", (event) => {
   const plainEnter = event.key === "Enter" && !event.shiftKey && !event.isComposing;
   if (plainEnter && event.target.matches("[data-enter-submits]") && !matchMedia("(pointer: coarse)").matches) {

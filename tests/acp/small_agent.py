@@ -93,6 +93,7 @@ STEPS = {
 def prompt(params):
     text, saved = params["prompt"][0]["text"], LOGIN / f"session-{session['id']}"
     log("prompt", text)
+    log("blocks", params["prompt"][1:])
     cancelled.clear()
     if not saved.exists():
         saved.write_text(re.search("submit_plan|task_done|submit_review|ready$", text)[0])
@@ -120,7 +121,7 @@ def open_session(params):
 
 def initialize(params):
     can = {"loadSession": True, "mcpCapabilities": {"http": SCRIPT.get("http", True)}}
-    return {"protocolVersion": 1, "agentCapabilities": can}
+    return {"protocolVersion": 1, "agentCapabilities": {**can, "promptCapabilities": SCRIPT.get("takes", {})}}
 
 
 METHODS = {

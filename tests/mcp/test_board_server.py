@@ -65,7 +65,7 @@ def test_stdio_needs_no_server_and_uses_the_project_that_it_is_started_in(board,
 
     assert statuses == ["paused", "queued", "queued"]
     assert (board.task("FN-1")["projectId"], board.task("FN-1")["description"]) == (2, "Café")
-    verbs = ("create", "list", "show", "logs", "steer", "retry", "pause", "unpause")
+    verbs = ("create", "list", "show", "logs", "steer", "retry", "pause", "unpause", "document_read", "document_write")
     assert names == {"project_list", *(f"task_{verb}" for verb in verbs)}
 
 
