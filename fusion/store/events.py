@@ -5,14 +5,14 @@ written just after the change.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
-from peewee import AutoField, CharField, DoubleField, IntegerField, JSONField, ModelSelect, TextField
+from peewee import AutoField, CharField, DoubleField, Field, IntegerField, JSONField, ModelSelect, TextField, fn
 
 from fusion.store.changes import Change, announce
 from fusion.store.database import Row, transaction
@@ -43,6 +43,7 @@ class Event(Row):
             (("subject", "area", "id"), False),  # Or a timeline would be looked for by its area.
             (("actor",), False),
             (("phase",), False),
+            (("kind", "id"), False),
             (("area", "id", "actor", "phase", "project_id"), False),  # An area is large, so the rest are at hand.
         )
 
@@ -91,6 +92,16 @@ def latest(subject: str, limit: int, before: int | None = None) -> list[Event]:
     """Newest first."""
     query = _timeline(subject).order_by(Event.id.desc()).limit(limit)
     return list(query.where(Event.id < before) if before else query)
+
+
+def since(position: int | Field, kinds: Collection[str] = ()) -> "ModelSelect[Event]":
+    """Those after an id, about any subject. With no `kinds`, of any kind."""
+    query = Event.select().where(Event.id > position)
+    return query.where(Event.kind.in_(list(kinds))) if kinds else query
+
+
+def last_id() -> int:
+    return int(Event.select(fn.MAX(Event.id)).scalar() or 0)
 
 
 def _timeline(subject: str) -> "ModelSelect[Event]":

@@ -1,0 +1,1 @@
+"""Telling the world outside about what the event log records."""
