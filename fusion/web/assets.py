@@ -5,7 +5,7 @@ from functools import cache
 
 from flask import Blueprint, Response, request
 
-from fusion.resources import STATIC
+from fusion.resources import STATIC, TEMPLATES
 
 routes = Blueprint("assets", __name__)
 
@@ -19,17 +19,19 @@ def stylesheet() -> Response:
 
 @routes.app_template_global()
 def asset(name: str) -> str:
-    return f"/static/{name}?v={_version()}"
+    return f"/static/{name}?v={version()}"
 
 
 @routes.after_app_request
 def keep_for_good(response: Response) -> Response:
-    if request.path.startswith("/static/") and response.status_code == 200 and request.args.get("v") == _version():
+    if request.path.startswith("/static/") and response.status_code == 200 and request.args.get("v") == version():
         response.headers["Cache-Control"] = "public, max-age=31536000, immutable"
     return response
 
 
 @cache
-def _version() -> str:
-    contents = (path.read_bytes() for path in sorted(STATIC.rglob("*")) if path.is_file())
+def version() -> str:
+    """Templates count too: an open page reloads when this changes, since its frame must match its regions."""
+    paths = sorted([*STATIC.rglob("*"), *TEMPLATES.rglob("*")])
+    contents = (path.read_bytes() for path in paths if path.is_file())
     return hashlib.sha256(b"".join(contents)).hexdigest()[:10]

@@ -1,5 +1,7 @@
 """The edge of every request: an error becomes JSON, a toast or a page, by who asked."""
 
+import re
+
 from flask import Flask, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from htmx_flask import make_response, request
@@ -11,6 +13,7 @@ from fusion.web import replies
 
 # An MCP client that is refused looks under /.well-known for a way to sign in, and cannot read a page.
 _FOR_PROGRAMS = ("/api/", "/mcp/", "/.well-known/")
+_LONGEST_RETURN = 1300  # Escaped once more, it still fits in the request line that gunicorn accepts.
 _SENTENCES = {
     404: "There is nothing at this address.",
     405: "This address does not take that method.",
@@ -34,8 +37,16 @@ def _reply(message: str, code: str, status: int) -> ResponseReturnValue:
     if f"{request.path}/".startswith(_FOR_PROGRAMS) or request.headers.get("Upgrade") or code == "FOREIGN_HOST":
         return refusal(message, code, status)
     if status == 401:
-        login = url_for("access.login")
+        login = url_for("access.login", next=_page_asked_for())
         return make_response("", 401, redirect=login) if request.htmx else redirect(login, 303)
     if request.htmx:
         return replies.toast(message, tone="error"), status
     return render_template("error.html", message=message, status=status), status
+
+
+def _page_asked_for() -> str | None:
+    """A form cannot be sent again, so signing in leads back to the page that held it."""
+    is_page = request.method == "GET" and not request.htmx
+    page = request.full_path if is_page else re.sub(r"^https?://[^/]*", "", request.referrer or "")
+    page = page.removesuffix("?")
+    return page if 1 < len(page) <= _LONGEST_RETURN else None

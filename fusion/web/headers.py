@@ -6,7 +6,8 @@ routes = Blueprint("headers", __name__)
 
 _SOURCES = {
     "default-src": "'none'",
-    **dict.fromkeys(("script-src", "style-src", "img-src", "connect-src", "manifest-src", "form-action"), "'self'"),
+    **dict.fromkeys(("script-src", "style-src", "img-src", "connect-src", "form-action"), "'self'"),
+    **dict.fromkeys(("manifest-src", "worker-src"), "'self'"),
     "base-uri": "'none'",
     "frame-ancestors": "'none'",
 }

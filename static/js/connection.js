@@ -1,19 +1,103 @@
 // data-offline: shown while the page may be out of date, or when a request could not reach the server.
+// A new socket catches up, so whenever the old one is in doubt it is replaced.
+
+const VERSION = new URL(import.meta.url).searchParams.get("v");
+const UNANSWERED_PING = 1008; // htmx does not connect again after this close code.
+const HEARTBEAT = 2000;
+const TYPED = `typed:${location.pathname}`;
 
 const notice = document.querySelector("[data-offline]");
-let timer;
+let noticeTimer, reconnectTimer;
+let wasAway = false;
+let lastBeat = Date.now();
 
 function show(offline, delay = 0) {
-  clearTimeout(timer);
-  timer = setTimeout(() => (notice.hidden = !offline), delay);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => (notice.hidden = !offline), delay);
 }
 
 document.addEventListener("htmx:ws:close", ({ detail }) => {
-  if (detail.reason === "closed" && !document.hidden) show(true, 300);
+  if (detail.reason !== "closed" || document.hidden) return;
+  wasAway = true;
+  show(true, 300);
+  if (detail.code === UNANSWERED_PING) reconnect();
+  check();
+});
+document.addEventListener("htmx:ws:after:connection", () => {
+  clearTimeout(reconnectTimer);
+  show(false);
+  if (wasAway) check();
+  wasAway = false;
 });
 document.addEventListener("htmx:error", ({ detail }) => detail.error instanceof TypeError && show(true));
-document.addEventListener("htmx:ws:after:connection", () => show(false));
 document.addEventListener("htmx:after:request", () => show(false));
+
+// After sleep or a change of network, a dead socket still looks open.
+
+document.addEventListener("visibilitychange", reconnect);
+addEventListener("online", reconnect);
+setInterval(() => {
+  if (Date.now() - lastBeat > 5 * HEARTBEAT) reconnect();
+  lastBeat = Date.now();
+}, HEARTBEAT);
+
+function reconnect() {
+  if (document.hidden) return;
+  lastBeat = Date.now();
+  clearTimeout(reconnectTimer);
+  reconnectTimer = setTimeout(replaceSockets, 400); // Unless htmx has connected by then.
+  check();
+}
+
+function replaceSockets() {
+  for (const live of document.querySelectorAll("[hx-ws\\:connect]")) {
+    wasAway = true;
+    show(true, 2000);
+    htmx.swap({ sourceElement: live, target: live, swap: "outerHTML", text: live.outerHTML });
+  }
+}
+
+/** A socket cannot say why it was refused, nor that Fusion has been upgraded. */
+async function check() {
+  const response = await fetch("/connection", { redirect: "manual" }).catch(() => null);
+  if (response?.type === "opaqueredirect") {
+    keepTyped();
+    location.reload(); // Leads to the sign-in page, and from there back here.
+  } else if (response?.ok && (await response.json()).version !== VERSION && keepTyped()) {
+    location.reload();
+  }
+}
+
+// What has been typed crosses a reload.
+
+const fields = () => [...document.querySelectorAll("textarea, input:not([type=hidden]), select")];
+const isTicked = (field) => ["checkbox", "radio"].includes(field.type);
+const keyOf = (field) => [field.form?.getAttribute("action"), field.id, field.name, isTicked(field) && field.value].join();
+const served = new Set(fields().map(keyOf));
+
+function isChanged(field) {
+  if (isTicked(field)) return field.checked !== field.defaultChecked;
+  if (!field.options) return field.value !== field.defaultValue;
+  return field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
+}
+
+/** Whether all of it could be kept. If not, the upgrade waits for the next page. */
+function keepTyped() {
+  const keys = fields().map(keyOf);
+  const comesBack = (field) => served.has(keyOf(field)) && keys.indexOf(keyOf(field)) === keys.lastIndexOf(keyOf(field));
+  const changed = fields().filter(isChanged);
+  const kept = changed.filter((field) => comesBack(field) && !["password", "file"].includes(field.type));
+  if (kept.length < changed.length || document.querySelector("[contenteditable=true]")) return false;
+  const values = kept.map((field) => [keyOf(field), isTicked(field) ? field.checked : field.value]);
+  sessionStorage.setItem(TYPED, JSON.stringify(values));
+  return true;
+}
+
+const typed = new Map(JSON.parse(sessionStorage.getItem(TYPED)));
+sessionStorage.removeItem(TYPED);
+for (const field of fields()) {
+  if (typed.has(keyOf(field))) field[isTicked(field) ? "checked" : "value"] = typed.get(keyOf(field));
+}
 
 // Deferred, htmx may start before its socket extension has arrived. This module runs after both.
 htmx.process(document.body);

@@ -1,0 +1,29 @@
+"""Turning what another app shared into a task, once the user confirms it.
+
+The share target's own POST never comes here: the service worker answers it, and hands its content to this page.
+"""
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from fusion.api import exchange
+from fusion.tasks import authoring
+from fusion.tasks.schemas import NewTask
+from fusion.web import replies
+from fusion.web.pages import chosen_project
+
+routes = Blueprint("share", __name__, url_prefix="/share")
+
+
+@routes.get("")
+def show() -> ResponseReturnValue:
+    if not (project := chosen_project()):
+        return redirect(url_for("setup.show"), 303)
+    return render_template("pwa/share.html", project=project, shared=request.args)
+
+
+@routes.post("/confirm")
+def confirm() -> ResponseReturnValue:
+    fields = replies.form_fields()
+    task = authoring.create(exchange.project(fields), NewTask.parse(fields))
+    return replies.go(url_for("tasks.show", task_id=task.id), f"Added {task.id}.")
