@@ -1,7 +1,6 @@
 """Telling a device that a card needs a person."""
 
 import json
-from contextlib import suppress
 from typing import Any
 
 from peewee import ModelSelect
@@ -60,15 +59,16 @@ def needing_a_person() -> "ModelSelect[Task]":
 
 def _deliver(device_id: str, news: list[Event]) -> bool:
     """Tells of the cards as they stand now, so one that has been answered meanwhile is left out."""
-    tasks = list(needing_a_person().where(Task.id.in_({event.subject for event in news})).order_by(Task.number))
+    latest = {event.subject: event.id for event in news}
+    tasks = list(needing_a_person().where(Task.id.in_(list(latest))).order_by(Task.number))
     if not tasks or not (device := Device.get_or_none(Device.id == device_id)):
         return False
-    last = max(event.id for event in news if event.subject in {task.id for task in tasks})
-    with suppress(Refused):  # The device shows why, and asking again would not help.
-        try:
-            _send(device, {**_message(tasks), "event": last})
-        except Unavailable as error:
-            raise TryLater(error.retry_after) from error
+    try:
+        _send(device, {**_message(tasks), "event": max(latest[task.id] for task in tasks)})
+    except Unavailable as error:
+        raise TryLater(error.retry_after) from error
+    except Refused:  # The device shows why, and asking again would not help.
+        return False
     return True
 
 

@@ -27,7 +27,7 @@ _PRIVATE_NAME = re.compile(r"[^.]*|.*\.(\d+|local|localhost|internal|lan|home|ar
 
 class Refused(FusionError):
     code = "PUSH_FAILED"
-    status = 502
+    status = 424  # Not 502, which a page takes for a proxy that cannot reach Fusion.
 
 
 class Gone(Refused):
@@ -43,7 +43,7 @@ class Unavailable(Refused):
 def send(subscription: dict[str, Any], message: dict[str, Any]) -> None:
     from pywebpush import WebPushException, webpush
 
-    service = urlsplit(subscription["endpoint"]).hostname
+    service = f"The push service at {urlsplit(subscription['endpoint']).hostname}"
     data, claims = json.dumps(message, ensure_ascii=False), {"sub": _contact()}
     try:
         webpush(subscription, data, _private_key(), claims, timeout=TIMEOUT, ttl=TIME_TO_LIVE, headers=_HEADERS)
@@ -68,12 +68,16 @@ def public_key() -> str:
 
 
 def _private_key() -> str:
+    return secrets.reveal(_KEY) or _new_private_key()
+
+
+def _new_private_key() -> str:
     from cryptography.hazmat.primitives.asymmetric import ec
 
+    made = _text(ec.generate_private_key(ec.SECP256R1()).private_numbers().private_value.to_bytes(32))
     with transaction():
-        if not (key := secrets.reveal(_KEY)):
-            key = _text(ec.generate_private_key(ec.SECP256R1()).private_numbers().private_value.to_bytes(32))
-            secrets.save(_KEY, key)
+        key = secrets.reveal(_KEY) or made  # Another request may have been first.
+        secrets.save(_KEY, key)
     return key
 
 

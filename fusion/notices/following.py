@@ -5,13 +5,12 @@ and its need counts the failures since. The engine, which every commit wakes, ad
 follower's kinds exists. So recording an event does no more work, whichever process records it, and a crash loses none.
 """
 
-import operator
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 
-from peewee import ModelSelect, fn
+from peewee import ModelSelect
 
 from fusion.engine import jobs
 from fusion.engine.engine import Conclusion, JobKind
@@ -61,13 +60,9 @@ def register(follower: Follower) -> Follower:
 
 
 def _admit(due: "ModelSelect[Job]", now: float) -> Job | None:
-    if not due.exists():
-        return None
-    has_news = (
-        (Job.phase == each.name) & fn.EXISTS(events.since(Job.rank, each.kinds).select(Event.id))
-        for each in FOLLOWERS.values()
-    )
-    return due.where(reduce(operator.or_, has_news, Job.id.is_null())).order_by(Job.run_at).get_or_none()
+    places = list(due.select(Job.id, Job.phase, Job.rank).order_by(Job.run_at))
+    newest = {name: events.last_id(FOLLOWERS[name].kinds) for name in FOLLOWERS.keys() & {job.phase for job in places}}
+    return next((Job.get_by_id(job.id) for job in places if job.rank < newest.get(job.phase, 0)), None)
 
 
 def _run(attempt: Attempt) -> Conclusion:

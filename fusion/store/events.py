@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
-from peewee import AutoField, CharField, DoubleField, Field, IntegerField, JSONField, ModelSelect, TextField, fn
+from peewee import AutoField, CharField, DoubleField, IntegerField, JSONField, ModelSelect, TextField, fn
 
 from fusion.store.changes import Change, announce
 from fusion.store.database import Row, transaction
@@ -94,14 +94,14 @@ def latest(subject: str, limit: int, before: int | None = None) -> list[Event]:
     return list(query.where(Event.id < before) if before else query)
 
 
-def since(position: int | Field, kinds: Collection[str] = ()) -> "ModelSelect[Event]":
+def since(position: int, kinds: Collection[str] = ()) -> "ModelSelect[Event]":
     """Those after an id, about any subject. With no `kinds`, of any kind."""
     query = Event.select().where(Event.id > position)
     return query.where(Event.kind.in_(list(kinds))) if kinds else query
 
 
-def last_id() -> int:
-    return int(Event.select(fn.MAX(Event.id)).scalar() or 0)
+def last_id(kinds: Collection[str] = ()) -> int:
+    return int(since(0, kinds).select(fn.MAX(Event.id)).scalar() or 0)
 
 
 def _timeline(subject: str) -> "ModelSelect[Event]":

@@ -40,7 +40,7 @@ class Forbidden(FusionError):
 class _Sessions(SecureCookieSessionInterface):
     def get_cookie_secure(self, app: Flask) -> bool:
         """Gunicorn believes X-Forwarded-Proto only from this machine. The public address needs no header."""
-        public = address.public()
+        public = address.public() if session.modified else ""  # Flask asks this even when it sets no cookie.
         is_public = public == request.origin or urlsplit(public).netloc == request.host.lower()
         return request.is_secure or (is_public and public.startswith("https:"))
 

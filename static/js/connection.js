@@ -3,6 +3,7 @@
 
 const VERSION = new URL(import.meta.url).searchParams.get("v");
 const UNANSWERED_PING = 1008; // htmx does not connect again after this close code.
+const PROXY_FOUND_NO_SERVER = [502, 503, 504];
 const HEARTBEAT = 2000;
 const TYPED = `typed:${location.pathname}`;
 
@@ -30,7 +31,7 @@ document.addEventListener("htmx:ws:after:connection", () => {
   wasAway = false;
 });
 document.addEventListener("htmx:error", ({ detail }) => detail.error instanceof TypeError && show(true));
-document.addEventListener("htmx:after:request", () => show(false));
+document.addEventListener("htmx:after:request", ({ detail }) => show(PROXY_FOUND_NO_SERVER.includes(detail.ctx.response.status)));
 
 // After sleep or a change of network, a dead socket still looks open.
 
@@ -60,18 +61,15 @@ function replaceSockets() {
 /** A socket cannot say why it was refused, nor that Fusion has been upgraded. */
 async function check() {
   const response = await fetch("/connection", { redirect: "manual" }).catch(() => null);
-  if (response?.type === "opaqueredirect") {
-    keepTyped();
-    location.reload(); // Leads to the sign-in page, and from there back here.
-  } else if (response?.ok && (await response.json()).version !== VERSION && keepTyped()) {
-    location.reload();
-  }
+  if (response?.type === "opaqueredirect") reload(); // That leads to the sign-in page, and from there back here.
+  else if (response?.ok && (await response.json()).version !== VERSION && losesNothing()) reload();
 }
 
 // What has been typed crosses a reload.
 
 const fields = () => [...document.querySelectorAll("textarea, input:not([type=hidden]), select")];
 const isTicked = (field) => ["checkbox", "radio"].includes(field.type);
+const contentOf = (field) => (isTicked(field) ? "checked" : "value");
 const keyOf = (field) => [field.form?.getAttribute("action"), field.id, field.name, isTicked(field) && field.value].join();
 const served = new Set(fields().map(keyOf));
 
@@ -81,22 +79,24 @@ function isChanged(field) {
   return field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
 }
 
-/** Whether all of it could be kept. If not, the upgrade waits for the next page. */
-function keepTyped() {
-  const keys = fields().map(keyOf);
-  const comesBack = (field) => served.has(keyOf(field)) && keys.indexOf(keyOf(field)) === keys.lastIndexOf(keyOf(field));
-  const changed = fields().filter(isChanged);
-  const kept = changed.filter((field) => comesBack(field) && !["password", "file"].includes(field.type));
-  if (kept.length < changed.length || document.querySelector("[contenteditable=true]")) return false;
-  const values = kept.map((field) => [keyOf(field), isTicked(field) ? field.checked : field.value]);
-  sessionStorage.setItem(TYPED, JSON.stringify(values));
-  return true;
+function canBeKept(field) {
+  const isAlone = fields().filter((other) => keyOf(other) === keyOf(field)).length === 1;
+  return isAlone && served.has(keyOf(field)) && !["password", "file"].includes(field.type);
+}
+
+/** If not, the upgrade waits for the next check or the next page. */
+const losesNothing = () => fields().filter(isChanged).every(canBeKept) && !document.querySelector("[contenteditable=true]");
+
+function reload() {
+  const kept = fields().filter(isChanged).filter(canBeKept);
+  sessionStorage.setItem(TYPED, JSON.stringify(kept.map((field) => [keyOf(field), field[contentOf(field)]])));
+  location.reload();
 }
 
 const typed = new Map(JSON.parse(sessionStorage.getItem(TYPED)));
 sessionStorage.removeItem(TYPED);
 for (const field of fields()) {
-  if (typed.has(keyOf(field))) field[isTicked(field) ? "checked" : "value"] = typed.get(keyOf(field));
+  if (typed.has(keyOf(field))) field[contentOf(field)] = typed.get(keyOf(field));
 }
 
 // Deferred, htmx may start before its socket extension has arrived. This module runs after both.

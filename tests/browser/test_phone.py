@@ -11,15 +11,25 @@ CACHED = """async () => {
   const found = {};
   for (const name of await caches.keys()) {
     const cache = await caches.open(name);
-    for (const request of await cache.keys()) found[new URL(request.url).pathname] = await (await cache.match(request)).text();
+    for (const key of await cache.keys()) found[new URL(key.url).pathname] = await (await cache.match(key)).text();
   }
   return found;
 }"""
 NOTIFICATIONS = """async () => (await (await navigator.serviceWorker.ready).getNotifications())
   .map(({ title, data }) => [title, data.url])"""
+# The socket still looks open, and nothing arrives.
+DEAFEN = """() => document.querySelector("[hx-ws\\\\:connect]")._htmx.ws.connection.abortController.abort()"""
+WAKE = "document.dispatchEvent(new Event('visibilitychange'))"
+# A browser opens a window only for a real tap.
+TAP = """() => new Promise((opened) => {
+  clients.openWindow = opened;
+  const notification = { close() {}, data: { url: "/tasks/FN-1" } };
+  dispatchEvent(Object.assign(new Event("notificationclick"), { notification, waitUntil() {} }));
+})"""
 SHARE = """(fields) => {
-  const form = Object.assign(document.createElement("form"), { action: "/share", method: "post", enctype: "multipart/form-data" });
-  for (const [name, value] of Object.entries(fields)) form.append(Object.assign(document.createElement("input"), { name, value }));
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const form = make("form", { action: "/share", method: "post", enctype: "multipart/form-data" });
+  for (const [name, value] of Object.entries(fields)) form.append(make("input", { name, value }));
   document.body.appendChild(form).submit();
 }"""
 
@@ -79,20 +89,31 @@ def test_a_phone_pairs_installs_gets_a_push_shares_catches_up_and_is_revoked(ser
     devtools.send("ServiceWorker.deliverPushMessage", {**push, "data": json.dumps(service.messages[0])})
     assert until(lambda: phone.evaluate(NOTIFICATIONS), every=0.2) == [["Notifications work", "/devices"]]
 
+    assert phone.context.service_workers[0].evaluate(TAP) == f"{server.url}/tasks/FN-1"
+
     phone.evaluate(SHARE, {"title": "A bug", "text": "<b>See", "url": "https://example.com/1"})
     expect(phone.get_by_label("Description")).to_have_value("<b>See\n\nhttps://example.com/1")
     assert len(server.ok("GET", "/tasks")) == 1
     phone.get_by_role("button", name="Add the task").click()
     expect(phone.get_by_role("heading", name="A bug")).to_be_visible()
 
+    elsewhere = f'<form method="post" action="{server.url}/share"><input name="text"><button>Send</button></form>'
+    phone.route("http://127.0.0.1:1234/", lambda route: route.fulfill(content_type="text/html", body=elsewhere))
+    phone.goto("http://127.0.0.1:1234/")
+    phone.get_by_role("button").click()
+    expect(phone.get_by_text("other sites are refused")).to_be_visible()
+    phone.unroute_all()
+
     visit(phone, "/")
     cached = phone.evaluate(CACHED)
     assert {path for path in cached if not path.startswith("/static/")} == {"/offline"}
     assert not any("private thought" in text or 'name="csrf"' in text for text in cached.values())
 
-    for doubt in ("dispatchEvent(new Event('online'))", "document.dispatchEvent(new Event('visibilitychange'))"):
-        with phone.expect_websocket():
-            phone.evaluate(doubt)
+    for number, sign in enumerate(("dispatchEvent(new Event('online'))", WAKE)):
+        phone.evaluate(DEAFEN)
+        server.add(text=f"Missed {number}")
+        phone.evaluate(sign)
+        expect(phone.locator(".card", has_text=f"Missed {number}")).to_be_attached()
 
     visit(laptop, "/")
     laptop.get_by_label("Describe a task").fill("Half a thought")

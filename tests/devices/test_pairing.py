@@ -1,7 +1,10 @@
 import json
+import socket
 import time
 
+import pytest
 from click.testing import CliRunner
+from flask import Response
 
 from fusion import wiring
 from fusion.cli import main
@@ -10,6 +13,7 @@ from fusion.devices.models import Device, PairingCode
 from fusion.operations import exporting
 from fusion.store import events
 from fusion.store.database import transaction
+from fusion.web import hangups
 from tests.support import TOKEN
 
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148"
@@ -78,3 +82,21 @@ def test_a_device_stays_while_it_is_used_and_goes_with_its_token_or_a_restore(bo
     monkeypatch.setenv("FUSION_TOKEN", "another-token")
     wiring.create_app()
     assert roster.every() == []
+
+
+def test_revoking_cuts_that_devices_event_stream_and_no_other_connection(database):
+    app = wiring.create_app()
+    app.add_url_rule("/stream", "stream", lambda: Response(iter(["data: 1\n\n"]), mimetype="text/event-stream"))
+    mine, other = app.test_client(), app.test_client()
+    ends = [socket.socketpair() for _ in range(3)]
+    for (served, _), (client, path) in zip(ends, [(mine, "/stream"), (other, "/stream"), (mine, "/")], strict=True):
+        client.get(f"/login?token={TOKEN}")
+        client.get(path, environ_overrides={"gunicorn.socket": served})
+
+    with hangups.watching():
+        roster.revoke(roster.every()[0])
+
+    assert ends[0][1].recv(1, socket.MSG_DONTWAIT) == b""
+    for _, browser in ends[1:]:
+        with pytest.raises(BlockingIOError):
+            browser.recv(1, socket.MSG_DONTWAIT)
