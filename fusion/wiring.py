@@ -12,16 +12,18 @@ import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
+from fusion.notices import following
 from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
 from fusion.pipeline import jobs as pipeline
 from fusion.resources import STATIC, TEMPLATES
 from fusion.store import changes
+from fusion.web import hangups
 from fusion.workbench import residents
 from fusion.workbench.git import syncing
 
 LARGEST_REQUEST = 4_000_000
-JOB_KINDS = (*pipeline.JOB_KINDS, backing_up.JOB_KIND, schedules.JOB_KIND, syncing.JOB_KIND)
+JOB_KINDS = (*pipeline.JOB_KINDS, backing_up.JOB_KIND, schedules.JOB_KIND, syncing.JOB_KIND, following.JOB_KIND)
 
 
 def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:
@@ -49,5 +51,6 @@ def at_work(app: Flask) -> Iterator[None]:
         changes.relay_other_processes()
         backing_up.schedule()
         schedules.follow_settings()
-        yield
+        with hangups.watching():
+            yield
     residents.end_all()

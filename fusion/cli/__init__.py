@@ -14,6 +14,7 @@ _MODULES = {
     "audit": "audit",
     "backup": "backups",
     "demo": "demo",
+    "device": "devices",
     "doctor": "doctor",
     "export": "transfer",
     "import": "transfer",

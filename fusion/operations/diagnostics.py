@@ -15,6 +15,7 @@ from pathlib import Path
 from peewee import Case, fn
 
 from fusion.engine.jobs import Job
+from fusion.notices.following import FOLLOW
 from fusion.operations import disk
 from fusion.store.database import db
 
@@ -97,7 +98,8 @@ def _descriptors() -> Iterator[int]:
 
 
 def _queue() -> dict[str, dict[str, int]]:
-    cases = [(Job.attempt.is_null(False), "running"), (Job.blocked, "blocked"), (Job.run_at > time.time(), "scheduled")]
+    is_idle = Job.blocked | (Job.kind == FOLLOW)  # A subscription waits for events.
+    cases = [(Job.attempt.is_null(False), "running"), (is_idle, "blocked"), (Job.run_at > time.time(), "scheduled")]
     state = Case(None, cases, "due")
     queue: dict[str, dict[str, int]] = {}
     for kind, name, count in db.execute(Job.select(Job.kind, state, fn.COUNT(Job.id)).group_by(Job.kind, state)):

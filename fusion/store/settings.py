@@ -5,6 +5,7 @@ A value comes from the project, else the global settings, else the environment, 
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, fields
@@ -45,6 +46,10 @@ def _setting(default: Any, group: str, label: str, help: str, **more: Any) -> An
 
 def _starts_with_slash_or_tilde(path: str) -> bool:
     return path.startswith(("/", "~/"))
+
+
+def _starts_with_https_or_http_and_has_no_path(url: str) -> bool:
+    return not url or bool(re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", url, re.ASCII | re.I))
 
 
 Thinking = Literal["", "off", "low", "medium", "high"]
@@ -170,6 +175,14 @@ class Settings:
         "Run without a sandbox",
         "Only where no sandbox works. Agents' commands can then do all that you can.",
         only=Source.GLOBAL,
+    )
+    public_url: Annotated[Line, Predicate(_starts_with_https_or_http_and_has_no_path)] = _setting(
+        "",
+        "Housekeeping",
+        "Public address",
+        "Where other devices reach Fusion, such as https://laptop.tailnet.ts.net.",
+        only=Source.GLOBAL,
+        variable="FUSION_PUBLIC_URL",
     )
     archive_after_hours: Annotated[int, Interval(ge=0, le=100_000)] = _setting(
         48, "Housekeeping", "Archive after, hours", "How long a card stays in Done. 0 means for ever."

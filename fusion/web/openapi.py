@@ -4,7 +4,7 @@ from typing import Any
 
 from flask import Blueprint, Flask, current_app
 
-from fusion.web.access import OPEN_TO_ALL
+from fusion.web.access import is_open_to_all
 
 routes = Blueprint("openapi", __name__)
 
@@ -21,4 +21,4 @@ def show() -> dict[str, Any]:
 def document(app: Flask) -> dict[str, Any]:
     from fusion.api.openapi import operations
 
-    return operations.document(app, OPEN_TO_ALL)
+    return operations.document(app, is_open_to_all)

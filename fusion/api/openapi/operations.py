@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from http import HTTPStatus
 from importlib.metadata import version
 from itertools import product
@@ -29,8 +29,7 @@ _REFUSALS = {
 }
 
 
-def document(app: Flask, open_to_all: Collection[str]) -> Json:
-    """`open_to_all` names the endpoints that need no token."""
+def document(app: Flask, is_open_to_all: Callable[[str], bool]) -> Json:
     components = Components()
     paths: dict[str, Json] = {}
     for rule in (rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")):
@@ -38,7 +37,7 @@ def document(app: Flask, open_to_all: Collection[str]) -> Json:
             paths.setdefault(path, {})[method.lower()] = {
                 "operationId": camel("_".join(re.findall(r"[a-z0-9]+", f"{method} {_words(path)}".lower()))),
                 **_operation(rule, app.view_functions[rule.endpoint], components),
-                **({"security": []} if rule.endpoint in open_to_all else {}),
+                **({"security": []} if is_open_to_all(rule.rule) else {}),
             }
     error = {"application/json": {"schema": components.of(exchange.Error)}}
     refusals = {f"Error{status}": {"description": text, "content": error} for status, text in _REFUSALS.items()}
