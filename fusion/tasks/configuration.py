@@ -1,6 +1,6 @@
 """Verbs for projects, settings and providers. They stand here because each can free or stop tasks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fusion.engine import jobs
@@ -13,7 +13,7 @@ from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.home import home
 from fusion.store.projects import Project
-from fusion.tasks import transition
+from fusion.tasks import consultations, transition
 from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask
 
@@ -75,6 +75,7 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
         _look_again([ask for ask, keys in _FREED_BY.items() if keys & set(values)], None if everywhere else project)
         if values.get("globalPause"):
             jobs.interrupt(Job.kind == transition.NODE_JOB, Job.rank != transition.COMMITTING_RANK)
+            jobs.interrupt(Job.lane == consultations.LANE)
         if "archiveAfterHours" in values:
             jobs.hasten(transition.ARCHIVE_JOB)
 
@@ -103,8 +104,9 @@ def save_provider(provider: providers.Provider, *, url: str = "", key: str = "")
         _look_again([Ask.MODEL], None)
 
 
-def _look_again(asks: Iterable[Ask], project: Project | None) -> None:
+def _look_again(asks: Sequence[Ask], project: Project | None) -> None:
     jobs.hasten(transition.NODE_JOB)  # Any that was postponed for a provider or a budget may no longer have to wait.
+    consultations.look_again(asks, project)
     waiting = Task.select().where(Task.ask.in_(list(asks)), ~Task.deleted, ~Task.archived, ~Task.committing)
     for task in list(waiting.where(Task.project == project) if project else waiting):
         transition.release(task, "")

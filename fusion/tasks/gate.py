@@ -99,6 +99,10 @@ class Gate:
             return f"Waiting for a slot: the limit is {self.settings.max_concurrent} at once."
         return None
 
+    def consulting_obstacle(self, need: str) -> str | None:
+        """For a job that talks to a model outside any task. It takes no slot, since a person may be waiting."""
+        return self.pause or self._model_obstacle(need)
+
     def _model_obstacle(self, need: str) -> str | None:
         if need not in self._model_obstacles:
             needed = lanes.settings_needed(self.settings, need)

@@ -1,0 +1,1 @@
+"""Ways from an idea to tasks: interviews, breakdowns, to-do lists and files."""
