@@ -192,3 +192,19 @@ tasks:
                 words = text.lower().split()
                 return " ".join(w if i and w in SHORT else w.capitalize() for i, w in enumerate(words))
       - task_done: {summary: "Add title_case, which keeps short words in lower case."}
+
+# Whatever the idea is, the script holds this interview and proposes these subtasks.
+interview:
+  questions:
+    - question: Who will call this?
+      why: "`textkit` has no command line, only functions such as `squeeze(text)`."
+      options: [Other Python code, People at a terminal, Both]
+    - question: Which inputs must it cope with?
+      why: The tests under `tests/` use only plain ASCII so far.
+      options: [Accents and other scripts, Empty text, Very long text]
+      multiple: true
+    - question: What is one example, with the result that you expect?
+  subtasks:
+    - {title: Write the function, description: "Add it in a module of its own under `textkit/`, with a test."}
+    - {title: Cover the hard inputs, description: "Handle accents, empty text and long text, with a test for each.", depends_on: [1]}
+    - {title: Describe it in the README, description: Add a line and an example under Functions., depends_on: [1]}

@@ -10,6 +10,8 @@ from fusion.demo.chat_server import Answer, Asked
 from fusion.resources import CONFIG
 from fusion.text import one_line
 
+_FIRST_LOOK = {"say": "I will read the repository first.", "read": {"path": "README.md"}}
+
 
 @cache
 def scenario() -> dict[str, Any]:
@@ -22,6 +24,8 @@ class Script:
         self.pace = pace
 
     def answer(self, asked: Asked) -> Answer:
+        if asked.tools & {"submit_step", "submit_subtasks"}:
+            return self._say(_planning(asked) if asked.turn else _FIRST_LOOK)
         found = re.match(r'<task id="(\S+)">\n(.*?)\n</task>', asked.prompt, re.DOTALL)
         if not found:
             return Answer("ready")
@@ -29,13 +33,29 @@ class Script:
         scripted = (each for each in scenario()["tasks"] if each["description"] in request)
         task = next(scripted, None) or _improvised(task_id, request)
         if "submit_plan" in asked.tools:
-            turns = [{"say": "I will read the repository first.", "read": {"path": "README.md"}}]
-            turn = [*turns, {"submit_plan": task["plan"]}][min(asked.turn, 1)]
+            turn = {"submit_plan": task["plan"]} if asked.turn else _FIRST_LOOK
         elif "submit_review" in asked.tools:
             turn = _review(task, asked.prompt)
         else:
             turn = task["turns"][min(asked.turn, len(task["turns"]) - 1)]
+        return self._say(turn)
+
+    def _say(self, turn: dict[str, Any]) -> Answer:
         return Answer(turn.get("say", ""), [call for call in turn.items() if call[0] != "say"], self.pace)
+
+
+def _planning(asked: Asked) -> dict[str, Any]:
+    script = scenario()["interview"]
+    if "submit_subtasks" in asked.tools:
+        return {"submit_subtasks": {"subtasks": script["subtasks"]}}
+    latest = str([message for message in asked.messages if message["role"] == "user"][-1]["content"])
+    answers = re.findall(r"<question>(.*?)</question>\n<answer>(.*?)</answer>", latest, re.DOTALL)
+    if len(answers) < len(script["questions"]) and "Questions left" in latest:
+        return {"submit_step": {"question": script["questions"][len(answers)]}}
+    idea = asked.prompt.removeprefix("<idea>\n").partition("\n</idea>")[0]
+    decided = "".join(f"\n- {question} {answer}" for question, answer in answers)
+    description = f"{idea}\n\nDecided in the interview:\n{decided}" if answers else idea
+    return {"submit_step": {"draft": {"title": one_line(idea, 60), "description": description}}}
 
 
 def _review(task: dict[str, Any], prompt: str) -> dict[str, Any]:

@@ -43,7 +43,7 @@ from fusion.tasks import consultations, lanes
 from fusion.tasks.consultations import Consultation
 from fusion.tasks.gate import Gate
 from fusion.text import clipped
-from fusion.workflow.outcomes import Ask
+from fusion.workflow.outcomes import Ask, Hold
 
 
 class Consulting(ProjectRun):
@@ -112,6 +112,9 @@ def job_kind(
             return work(Consulting(attempt))
         except tuple(ASKS) as error:
             return partial(fail, attempt.job, str(error), ASKS[type(error)])
+        except Hold as held:
+            advice = " Try again to refuse it, or set acpPermissions to allow." if held.ask is Ask.PERMISSION else ""
+            return partial(fail, attempt.job, f"{held.reason.rstrip('.')}.{advice}", held.ask)
         except Postponed as postponed:
             return partial(consultations.postpone, attempt.job.subject, postponed.until)
 

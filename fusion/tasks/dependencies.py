@@ -1,7 +1,8 @@
 """Which tasks wait for which."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 
 from peewee import fn
 
@@ -31,6 +32,27 @@ def add(task: Task, needs: Sequence[str]) -> None:
         Dependency.insert_many([{"task": task.id, "needs": each} for each in needs]).execute()
 
 
+def swap(task: Task, old: Task, new: Sequence[str]) -> None:
+    Dependency.delete().where(Dependency.task == task, Dependency.needs == old).execute()
+    add(task, new)
+
+
+def add_to_new(task: Task, needs: Sequence[str]) -> None:
+    """For tasks that are created together, in the same transaction. The caller has ruled out a cycle."""
+    if needs:
+        add(task, list(dict.fromkeys(needs)))
+        block_jobs(task)
+
+
+def cycle_in(needs: Mapping[int, Iterable[int]]) -> list[int]:
+    """Among things that are not tasks yet: a chain in which each needs the next, and that ends where it began."""
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []
+
+
 def of(task_ids: Iterable[str]) -> defaultdict[str, list[Task]]:
     """What each of these tasks depends on, with only the fields that say how those stand."""
     found = defaultdict(list)
@@ -48,6 +70,12 @@ def block_jobs(task: Task, *, of_dependents: bool = False) -> None:
     is_blocked = fn.EXISTS(unmet.where(Dependency.task == Job.subject))
     is_landing = fn.EXISTS(Task.select().where(Task.committing, Task.id == Job.subject))  # Too late to wait.
     Job.update(blocked=is_blocked).where(whose, Job.lane != "", ~is_landing).execute()
+
+
+def unfinished_dependents(task: Task) -> list[Task]:
+    """Archived and deleted ones too, since they may come back."""
+    query = Task.select().join(Dependency, on=Dependency.task)
+    return list(query.where(Dependency.needs == task, Task.outcome.is_null()))
 
 
 def waiting_on(task: Task) -> list[str]:
