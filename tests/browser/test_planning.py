@@ -14,7 +14,7 @@ def test_an_idea_goes_from_a_list_on_a_desktop_to_subtasks_on_a_phone_across_a_k
         call("read", path="README.md"),
         lambda asked: killed.wait(60) and question("Lost with the server?"),
         question("Where should it look?", "Titles", "Bodies"),
-        draft(),
+        lambda asked: draft(description=talk.marker),
         parts([], [1], [2]),
     )
     page = open_page(server.start(), DESKTOP)
