@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from fusion.errors import BadInput
 from fusion.planning.models import ImportedRow
-from fusion.planning.task_rows import Reading, TaskRow, mistake
+from fusion.planning.task_rows import Reading, TaskRow, folded, mistake
 from fusion.store import events
 from fusion.store.database import transaction
 from fusion.store.projects import Project
@@ -145,8 +145,8 @@ class _Names:
         self.keys: defaultdict[str, list[int]] = defaultdict(list)
         self.titles: defaultdict[str, list[int]] = defaultdict(list)
         for index, row in enumerate(rows):
-            self.keys[_folded(row.key)].append(index)
-            self.titles[_folded(row.headline)].append(index)
+            self.keys[_as_key(row.key)].append(index)
+            self.titles[_as_key(row.headline)].append(index)
         self.tasks = set(Task.select(Task.id).where(~Task.deleted).scalars())
 
     def needed_by(self, row: TaskRow) -> list[int | str]:
@@ -157,13 +157,13 @@ class _Names:
         if self._rows_named(written):
             return [written]
         names: list[str] = []
-        for part in filter(_folded, re.split(r"[,;|\n]", written)):
-            are_ids = all(_folded(word) in self.keys or word.upper() in self.tasks for word in part.split())
+        for part in filter(_as_key, re.split(r"[,;|\n]", written)):
+            are_ids = all(_as_key(word) in self.keys or word.upper() in self.tasks for word in part.split())
             names += part.split() if are_ids and not self._rows_named(part) else [part.strip()]
         return names
 
     def _rows_named(self, name: str) -> list[int]:
-        return (self.keys.get(folded) or self.titles.get(folded, [])) if (folded := _folded(name)) else []
+        return (self.keys.get(key) or self.titles.get(key, [])) if (key := _as_key(name)) else []
 
     def _find(self, row: TaskRow, name: str) -> int | str:
         found, shown = self._rows_named(name), f"It depends on “{one_line(name, 60)}”"
@@ -179,8 +179,8 @@ class _Names:
         return name.upper()
 
 
-def _folded(name: str) -> str:
-    return " ".join(name.casefold().split()).removeprefix("#")
+def _as_key(name: str) -> str:
+    return folded(name).removeprefix("#")
 
 
 def _notes(reading: Reading) -> list[str]:

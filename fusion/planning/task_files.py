@@ -25,13 +25,14 @@ ROWS_ABOVE_HEADER = 20
 _ENDINGS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".md": "markdown", ".markdown": "markdown"}
 _ITEM = re.compile(r"(\s*)(?:(?:[-*+•]|\d{1,9}[.)])\s*)?\[\s?([xX✓✔]?)\s?\](?!\(|\[|:)\s*(.*)")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)])\s+")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,}+)[^`]*")
 _FIELD = re.compile(r"\s*(?:[-*+] )?([\w *]{2,20}):\**(.*)")
 
 
 def read(data: bytes, name: str = "", file_format: str | None = None) -> Reading:
     """With no format, the ending of `name` gives it, or else the text does."""
-    text = _decoded(data)
+    if not (text := _decoded(data)).strip():
+        raise BadInput("The file is empty.", "NO_ROWS")
     readers = {"csv": _csv, "json": _json, "markdown": _markdown}
     chosen = file_format or _ENDINGS.get(PurePath(name).suffix.lower()) or _looks_like(text)
     if chosen not in readers:
@@ -56,11 +57,13 @@ def _decoded(data: bytes) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"Line {line} is not UTF-8 or UTF-16 text. Save the file as UTF-8.", "BAD_ENCODING") from None
-    return re.sub(r"\r\r?\n|\r", "\n", text)
+    text = re.sub(r"\r\r?\n|\r", "\n", text)
+    copied_from_a_chat = re.fullmatch(r"\s*```\w*(\n(?:(?!```).)*+)```\s*", text, re.DOTALL)
+    return copied_from_a_chat[1].lstrip("\n") if copied_from_a_chat else text
 
 
 def _looks_like(text: str) -> str:
-    if re.match(r'\s*(\{|\[\s*(["{]|\]\s*$))', text):
+    if re.match(r'\s*(\{|//|\[\s*(["{]|\]\s*$))', text):
         return "json"
     is_checklist = any(map(_ITEM.match, text.split("\n")))
     return "markdown" if is_checklist and len(_header(text).columns) < 2 else "csv"
@@ -116,16 +119,16 @@ def _csv(text: str, reading: Reading) -> Iterator[object]:
 
 
 def _header(text: str) -> _Header:
-    """Of the first rows, read with each delimiter, the one that names most columns."""
+    """With any delimiter, the first row that names two columns, or else one: a title above may look like one."""
     declared = re.match(r'"?sep=(.)', text, re.IGNORECASE)
     found = [_Header()]
-    for delimiter in declared[1] if declared and declared[1] not in '" ' else ",;\t|":
+    for delimiter in declared[1] if declared and declared[1] not in '" ' else ",;\t":
         with suppress(BadInput):
             for number, cells in islice(_records(text, delimiter), ROWS_ABOVE_HEADER + 1):
                 columns = {meaning: cells.index(name) for meaning, name in meanings(cells).items()}
                 if columns.keys() & {"title", "description"}:
                     found.append(_Header(delimiter, number, cells, columns))
-    return max(found, key=lambda header: len(header.columns))
+    return max(found, key=lambda header: (min(len(header.columns), 2), -header.row))
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -1,6 +1,7 @@
 """One task of a file, from the names and words that people and other tools use for its fields."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -91,7 +92,12 @@ def meanings(names: Iterable[str]) -> dict[str, str]:
 
 
 def plain(word: str) -> str:
-    return re.sub(r"[\s_.:*\ufeff-]", "", word).casefold()
+    return re.sub(r"[\s_.:*\ufeff-]", "", folded(word))
+
+
+def folded(name: str) -> str:
+    """The same however it was typed, and whether a spreadsheet wrote 1 or 1.0."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".0")
 
 
 def mistake(place: str, problem: str) -> BadInput:

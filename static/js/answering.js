@@ -14,13 +14,26 @@ function forget() {
   pending = undefined;
 }
 
-document.addEventListener("input", ({ target: { form, type } }) => {
+document.addEventListener("input", ({ target, target: { form, type } }) => {
   const other = form?.querySelector("[data-other]");
   if (other && type === "textarea" && !form.querySelector(":checked")) other.checked = true;
   if (!form?.matches("[data-saves]")) return;
+  target.setAttribute("hx-morph-skip", ""); // Or the echo of an earlier save could undo this typing.
   forget();
   pending = { form, timer: setTimeout(save, type === "checkbox" ? 0 : 500) };
 });
 
+document.addEventListener("htmx:after:request", ({ target }) => {
+  if (pending || !target.matches?.("[data-saves]")) return;
+  for (const box of target.querySelectorAll("[hx-morph-skip]")) box.removeAttribute("hx-morph-skip");
+});
+
 document.addEventListener("submit", ({ target }) => target === pending?.form && forget(), true);
 document.addEventListener("visibilitychange", save);
+
+// A box that has been clicked no longer follows its attribute, which is all that a morph sets.
+document.addEventListener("htmx:after:settle", ({ target }) => {
+  for (const box of target.querySelectorAll("[data-saves] [type=checkbox]:not([hx-morph-skip])")) {
+    box.checked = box.defaultChecked;
+  }
+});

@@ -94,6 +94,12 @@ def test_a_checklist_nests_and_fusions_own_list_moves_to_another_project(board, 
     assert "FN-2”, which is not in the file" in load(board, foreign, "projectId=1")["error"]
 
 
+def test_a_table_may_come_from_a_chat_or_from_a_program_that_writes_floats(board):
+    rows = load(board, "```csv\nid,task,after\n1,Notes,\n2,B,1.0\n```\n")["rows"]
+
+    assert [(each["title"], each["dependencies"]) for each in rows] == [("Notes", []), ("B", ["FN-1"])]
+
+
 def test_a_mistake_names_its_row_and_nothing_is_imported(board):
     mistakes = {
         "title,priority\nA,low\n\nB,soon": "Row 4: “soon” is not a priority",

@@ -1,7 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from click.testing import CliRunner
 from flask import get_template_attribute
 
+from fusion.cli import main
+from fusion.demo.script import Script
 from fusion.planning import interviews, overview
 from fusion.planning.schemas import DraftChanges
 from fusion.store.database import db
@@ -107,3 +110,19 @@ def test_a_discarded_breakdown_lets_its_task_go_on_and_a_finished_task_is_not_bu
     board.do(big, "close")
     assert "build it twice" in session.refused("create-subtasks")
     assert board.refused(board.add(column="done"), "break-down") == (409, "TASK_FINISHED")
+
+
+def test_the_demos_model_is_interviewed_from_the_command_line(board):
+    board.model.server.answer = Script(pace=0).answer
+
+    def after(*words):
+        assert CliRunner().invoke(main, ["interview", *words]).exit_code == 0
+        board.settle()
+        return CliRunner().invoke(main, ["interview", "show", "1"]).stdout
+
+    assert "3.  Both" in after("start", "Wrap", "text")
+    assert "Which inputs" in after("answer", "1", "--option", "3")
+    assert "Who will call this? Both" in after("enough", "1")
+    assert "3. Describe it in the README (after 1)" in after("break-down", "1")
+    board.set(enginePaused=True)
+    assert "It became FN-1, FN-2 and FN-3." in after("create", "1")
