@@ -16,6 +16,7 @@ from fusion.notices import following
 from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
 from fusion.pipeline import jobs as pipeline
+from fusion.planning import interviewer
 from fusion.resources import STATIC, TEMPLATES
 from fusion.store import changes
 from fusion.web import hangups
@@ -23,7 +24,14 @@ from fusion.workbench import residents
 from fusion.workbench.git import syncing
 
 LARGEST_REQUEST = 4_000_000
-JOB_KINDS = (*pipeline.JOB_KINDS, backing_up.JOB_KIND, schedules.JOB_KIND, syncing.JOB_KIND, following.JOB_KIND)
+JOB_KINDS = (
+    *pipeline.JOB_KINDS,
+    backing_up.JOB_KIND,
+    following.JOB_KIND,
+    interviewer.JOB_KIND,
+    schedules.JOB_KIND,
+    syncing.JOB_KIND,
+)
 
 
 def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from fusion.cli import task_files, task_output
+from fusion.cli import task_files, task_import, task_output
 from fusion.cli.common import chosen_project, json_option, print_json, project_option, say, words
 from fusion.cli.task_files import attach_option, task_argument
 from fusion.harness import transcript
@@ -215,6 +215,7 @@ def _plain(verb: str) -> Callable[[str, bool], None]:
     return run
 
 
+task.add_command(task_import.import_tasks)
 for _verb, _help in _PLAIN.items():
     task.command(_verb, help=_help)(task_argument(json_option(_plain(_verb))))
 for _command in task_files.COMMANDS:

@@ -10,7 +10,7 @@ from fusion.harness import dispatch, prompts
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.tools import A, Arguments, Tool
 from fusion.pipeline import enclosures, extras, workplaces
-from fusion.pipeline.run import Run
+from fusion.pipeline.run import ProjectRun, Run
 from fusion.repo.git import Git
 from fusion.store import events
 from fusion.tasks import lanes, plans
@@ -54,7 +54,7 @@ def converse(
         role=role,
         key=f"{role} {key or task.context.get('round', '')}",
         request=task.visit,
-        instructions=_instructions(run, prompt),
+        instructions=instructions_of(run, prompt),
         opening=opening,
         follow_up=feedback or prompts.render("feedback/carry_on"),
         tools=tools,
@@ -75,7 +75,7 @@ def converse(
         return dispatch.run(run.attempt, settings, brief, workplace)
 
 
-def _instructions(run: Run, prompt: str) -> str:
+def instructions_of(run: ProjectRun, prompt: str) -> str:
     """A project's own prompt is plain text, never a template. The repository's rules follow it either way."""
     default = prompts.render(prompt, test_command=run.settings.test_command)
     own = getattr(run.settings, f"{prompt}_prompt", "") or "{default}"

@@ -33,7 +33,7 @@ from fusion.workflow.outcomes import Ask, Hold, Outcome
 LONGEST_REASON = 2000
 
 _GIVING_UP = (Ask.ERROR, Ask.DECISION, Ask.BUDGET, Ask.MODEL, Ask.TARGET)
-_ASKS: dict[type[Exception], Ask] = {
+ASKS: dict[type[Exception], Ask] = {
     ProviderRefused: Ask.MODEL,
     NoSandbox: Ask.SANDBOX,
     OutOfTurns: Ask.DECISION,
@@ -48,8 +48,8 @@ def run_node(attempt: Attempt) -> Conclusion:
         outcome = KINDS[run.task.node.kind].run(Visit(run.task.context, run.settings, _primitives(run)))
     except Hold as held:
         return partial(_hold, attempt.job, held)
-    except tuple(_ASKS) as error:
-        return partial(_hold, attempt.job, Hold(_ASKS[type(error)], str(error)))
+    except tuple(ASKS) as error:
+        return partial(_hold, attempt.job, Hold(ASKS[type(error)], str(error)))
     except Postponed as postponed:
         until = postponed.until
         return lambda: transition.postpone(run.current(), until)

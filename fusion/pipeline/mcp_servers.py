@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fusion.errors import BadInput, FusionError
 from fusion.harness.mcp_client.connection import MOST_TOOLS, Connection
-from fusion.pipeline.run import Run
+from fusion.pipeline.run import ProjectRun
 from fusion.sandbox.apart import policy_apart
 from fusion.sandbox.shell import Shell
 from fusion.store.shapes import McpServer
@@ -17,7 +17,7 @@ WORKTREE = "${FUSION_WORKTREE}"
 
 @contextmanager
 def connected(
-    run: Run, servers: Mapping[str, McpServer], worktree: Path | None, warn: Callable[[str], object]
+    run: ProjectRun, servers: Mapping[str, McpServer], worktree: Path | None, warn: Callable[[str], object]
 ) -> Iterator[list[Connection]]:
     @contextmanager
     def or_left_out(name: str) -> Iterator[None]:
@@ -53,7 +53,7 @@ def _placed(server: McpServer, worktree: Path | None) -> McpServer:
     return {**server, "command": [word.replace(WORKTREE, str(worktree)) for word in server["command"]]}
 
 
-def _shell(run: Run, connection: Connection, worktree: Path | None) -> Shell | None:
+def _shell(run: ProjectRun, connection: Connection, worktree: Path | None) -> Shell | None:
     server, settings = connection.server, run.settings
     if "command" not in server:
         return None

@@ -8,27 +8,42 @@ from pathlib import Path
 
 from fusion.engine.jobs import Attempt
 from fusion.repo.branch import TaskBranch
+from fusion.repo.repository import Repository
 from fusion.repo.worktree import Worktree
 from fusion.sandbox.policy import policy_for
 from fusion.sandbox.shell import Shell
 from fusion.store import events, settings
+from fusion.store.projects import Project
 from fusion.tasks.evidence import CHECKPOINT
 from fusion.tasks.models import Task
 
 
-class Run:
-    def __init__(self, attempt: Attempt) -> None:
-        self.attempt = attempt
-        self.task = self.current()
-        self.project = self.task.project
-        self.settings = settings.of(self.project)
-        self.branch = TaskBranch(self.project, self.task.id, self.settings.target_branch)
-        self.repository = self.branch.repository
+class ProjectRun:
+    """As much of it as needs no task."""
+
+    def __init__(self, attempt: Attempt, project: Project) -> None:
+        self.attempt, self.project = attempt, project
+        self.settings = settings.of(project)
+        self.repository = Repository(project)
 
     @cached_property
     def target_tip(self) -> str:
         """As first seen by this attempt."""
         return self.repository.tip(self.settings.target_branch)
+
+    def shell(self, worktree: Worktree, *, network: bool = False, readable: Sequence[Path] = ()) -> Shell:
+        network = network or self.settings.allow_network
+        chosen = replace(self.settings, readable_paths=(*self.settings.readable_paths, *map(str, readable)))
+        policy = policy_for(self.project, chosen, worktree.path, worktree.public_config, network=network)
+        return Shell(policy, self.attempt.stop, self.settings.allow_unsandboxed)
+
+
+class Run(ProjectRun):
+    def __init__(self, attempt: Attempt) -> None:
+        self.task: Task = Task.get_by_id(attempt.job.subject)
+        super().__init__(attempt, self.task.project)
+        self.branch = TaskBranch(self.project, self.task.id, self.settings.target_branch)
+        self.repository = self.branch.repository
 
     @property
     def head(self) -> str:
@@ -53,9 +68,3 @@ class Run:
             with self.editing() as task:
                 task.head, task.base = head, base or task.base
                 events.record(CHECKPOINT, label, task.project_id, task.id, commit=head, base=task.base)
-
-    def shell(self, worktree: Worktree, *, network: bool = False, readable: Sequence[Path] = ()) -> Shell:
-        network = network or self.settings.allow_network
-        chosen = replace(self.settings, readable_paths=(*self.settings.readable_paths, *map(str, readable)))
-        policy = policy_for(self.project, chosen, worktree.path, worktree.public_config, network=network)
-        return Shell(policy, self.attempt.stop, self.settings.allow_unsandboxed)

@@ -1,20 +1,21 @@
 """Where an ACP agent works. It reads files and not commits, so even one that only reads needs a checkout."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
-from fusion.pipeline.run import Run
+from fusion.pipeline.run import ProjectRun, Run
 from fusion.repo.worktree import Worktree
 from fusion.sandbox.shell import Shell
 
 
-@contextmanager
-def opened(run: Run, at: str | None) -> Iterator[Shell]:
+def opened(run: Run, at: str | None) -> AbstractContextManager[Shell]:
     """The task's worktree, or else a throw-away checkout of the commit `at`."""
-    if at is None:
-        yield run.shell(run.branch.worktree, network=True)
-        return
+    return nullcontext(run.shell(run.branch.worktree, network=True)) if at is None else for_reading(run, at)
+
+
+@contextmanager
+def for_reading(run: ProjectRun, at: str) -> Iterator[Shell]:
     checkout = _for_reading(run)
     try:
         checkout.create(at)
@@ -29,6 +30,6 @@ def put_away(run: Run) -> None:
     _for_reading(run).remove()
 
 
-def _for_reading(run: Run) -> Worktree:
+def _for_reading(run: ProjectRun) -> Worktree:
     """Always the same path, since agents file their sessions under it."""
-    return Worktree(run.repository, run.project.folder / "worktrees" / f"reading-{run.task.id.lower()}")
+    return Worktree(run.repository, run.project.folder / "worktrees" / f"reading-{run.attempt.job.subject.lower()}")

@@ -87,8 +87,11 @@ def _standing(task: Task, needs: list[Task], gate: Gate, engine_up: bool) -> Sta
         return stands(Status.FAILED if task.ask == Ask.ERROR else Status.WAITING, task.reason, *_offers(task))
     if engine_up and (job := gate.running.get(task.id)):
         return stands(Status.RUNNING, activity=job.activity, child=job.guest)
-    otherwise = "About to start." if engine_up else "Fusion is not running. Start it with `fusion serve`."
-    return stands(Status.QUEUED, gate.obstacle(task, KINDS[task.node.kind].lane, needs) or otherwise)
+    return stands(Status.QUEUED, gate.obstacle(task, KINDS[task.node.kind].lane, needs) or no_obstacle(engine_up))
+
+
+def no_obstacle(engine_up: bool) -> str:
+    return "About to start." if engine_up else "Fusion is not running. Start it with `fusion serve`."
 
 
 def _offers(task: Task) -> tuple[Action, ...]:

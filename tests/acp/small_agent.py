@@ -96,7 +96,7 @@ def prompt(params):
     log("blocks", params["prompt"][1:])
     cancelled.clear()
     if not saved.exists():
-        saved.write_text(re.search("submit_plan|task_done|submit_review|ready$", text)[0])
+        saved.write_text(re.search("submit_plan|submit_step|task_done|submit_review|ready$", text)[0])
     taken = LOGIN / f"turns-{saved.read_text()}"
     with taken.open("a") as file:
         file.write(".")
