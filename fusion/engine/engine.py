@@ -18,6 +18,7 @@ from fusion.stop import Stopped
 from fusion.store import events
 from fusion.store.changes import Change, listening
 from fusion.store.database import db, transaction
+from fusion.store.prepared import Prepared
 
 LONGEST_SLEEP = 10.0
 LEASE = 3 * LONGEST_SLEEP
@@ -67,7 +68,7 @@ class Engine:
             self._requeue_expired(now)
             for job in self._claim_due(now):
                 db.after_commit(partial(self._launch, self._kinds[job.kind], Attempt(job)))
-            soonest = Job.select(fn.MIN(Job.run_at)).where(Job.run_at > now).scalar()
+            (soonest,) = _SOONEST.first(now)
         return float(min(soonest or float("inf"), now + LONGEST_SLEEP))
 
     @contextmanager
@@ -135,7 +136,7 @@ class Engine:
                 each.attempt.stop.request()
 
     def _requeue_expired(self, now: float) -> None:
-        for job in list(Job.select().where(Job.attempt > "", Job.lease_until < now)):
+        for job in _EXPIRED.rows(now):
             if job.lost_leases < MOST_LOST_LEASES:
                 _release(job, lost_leases=job.lost_leases + 1)
             else:
@@ -149,12 +150,11 @@ class Engine:
         busy = [each.attempt.job for each in list(self._running.values())]
         claimed: list[Job] = []
         for kind in self._kinds.values():
-            # COALESCE keeps the planner off the index of attempts, where nearly every job has none.
-            free = Job.select().where(Job.kind == kind.name, Job.blocked == False)
-            due = free.where(fn.COALESCE(Job.attempt, "") == "", Job.run_at <= now)
-            while sum(job.kind == kind.name for job in (*busy, *claimed)) < kind.most_at_once:
+            while _ANY_DUE.first(kind.name, now):
+                if sum(job.kind == kind.name for job in (*busy, *claimed)) >= kind.most_at_once:
+                    break
                 taken = [job.subject for job in (*busy, *claimed)]
-                if not (job := kind.admit(due.where(Job.subject.not_in(taken)), now)):
+                if not (job := kind.admit(_due(kind.name, now).where(Job.subject.not_in(taken)), now)):
                     break
                 job.attempt, job.lease_until = uuid.uuid4().hex, now + LEASE
                 job.save()
@@ -198,6 +198,17 @@ class Engine:
                         conclusion()
             # Still under the write lock, so no tick sees the next job while this one seems to hold its subject.
             db.after_commit(partial(self._running.pop, attempt.job.subject))
+
+
+def _due(kind: str, now: float) -> "ModelSelect[Job]":
+    # COALESCE keeps the planner off the index of attempts, where nearly every job has none.
+    free = Job.select().where(Job.kind == kind, Job.blocked == False)
+    return free.where(fn.COALESCE(Job.attempt, "") == "", Job.run_at <= now)
+
+
+_ANY_DUE = Prepared(lambda kind, now: _due(kind, now).select(Job.id).limit(1))
+_EXPIRED = Prepared(lambda now: Job.select().where(Job.attempt > "", Job.lease_until < now))
+_SOONEST = Prepared(lambda now: Job.select(fn.MIN(Job.run_at)).where(Job.run_at > now))
 
 
 def _release(job: Job, **more: int) -> None:

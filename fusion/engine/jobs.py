@@ -9,6 +9,7 @@ from peewee import AutoField, BigIntegerField, BooleanField, CharField, DoubleFi
 from fusion.stop import Stop, Stopped
 from fusion.store.changes import Change, announce
 from fusion.store.database import Row, transaction
+from fusion.store.prepared import Prepared
 
 
 class Job(Row):
@@ -33,6 +34,9 @@ class Job(Row):
             (("kind", "blocked", "project_id", "lane", "rank"), False),
             (("kind", "blocked", "run_at"), False),
         )
+
+
+_BY_ATTEMPT = Prepared(lambda attempt: Job.select(Job.id).where(Job.attempt == attempt))
 
 
 def enqueue(kind: str, subject: str, project_id: int | None, *, at: float = 0, **placing: str | int) -> None:
@@ -76,7 +80,7 @@ class Attempt:
     def transaction(self) -> Iterator[None]:
         """Write, provided that this attempt is still the job's current one."""
         with transaction():
-            if not Job.select(Job.id).where(Job.attempt == self.job.attempt).exists():
+            if not _BY_ATTEMPT.first(self.job.attempt):
                 raise Stopped
             yield
 

@@ -19,7 +19,7 @@ class ProviderBackoff(Row):
 def strike(provider: str, cause: str, retry_after: float | None, now: float) -> float:
     """Wait as long as the provider said, or else twice as long as last time. Returns when the wait ends."""
     with transaction():
-        last = ProviderBackoff.get_or_none(ProviderBackoff.provider == provider)
+        last = ProviderBackoff.with_id(provider)
         # Calls that were in flight together fail together, and count once.
         strikes = 0 if not last else last.strikes + (last.until <= now)
         guess = min(FIRST_WAIT * 2 ** min(strikes, 20), LONGEST_GUESS)
@@ -30,7 +30,8 @@ def strike(provider: str, cause: str, retry_after: float | None, now: float) -> 
 
 
 def current(provider: str, now: float) -> ProviderBackoff | None:
-    return ProviderBackoff.get_or_none(ProviderBackoff.provider == provider, ProviderBackoff.until > now)
+    wait = ProviderBackoff.with_id(provider)
+    return wait if wait and wait.until > now else None
 
 
 def forgive(provider: str, now: float) -> None:

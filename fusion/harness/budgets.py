@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from peewee import BigIntegerField, CharField, DoubleField, IntegerField, fn
+from peewee import BigIntegerField, CharField, DoubleField, IntegerField, Query, fn
 
 from fusion.engine.jobs import Attempt, Job
 from fusion.harness import spending
@@ -11,6 +11,7 @@ from fusion.harness.failures import OverBudget, Postponed
 from fusion.harness.spending import NO_PROJECT, Allowance
 from fusion.harness.transcript import ModelCall
 from fusion.store.database import Row
+from fusion.store.prepared import Prepared
 from fusion.store.projects import Project
 from fusion.store.settings import Settings
 from fusion.store.settings import of as settings_of
@@ -43,7 +44,7 @@ def admit(attempt: Attempt, since: float, need: Need, call: ModelCall | None = N
     """Raises OverBudget or Postponed unless there is room under the caps as they are set now. Books `call` in it."""
     job, now = attempt.job, time.time()
     with attempt.transaction():
-        caps = settings_of(Project.get_or_none(Project.id == job.project_id))
+        caps = settings_of(Project.with_id(job.project_id))
         let_through(job)
         own = own_obstacle(job.subject, caps, since, need)
         if not own:
@@ -83,10 +84,14 @@ def let_through(job: Job) -> None:
 
 def held_back(project_id: int, now: float) -> Need:
     """The largest call that is waiting for room. A paused or deleted task has no job, and holds nobody up."""
+    return Need(*(each or 0 for each in _largest_shortfall.first(project_id, now)))
+
+
+@Prepared
+def _largest_shortfall(project_id: int, now: float) -> Query:
     largest = Shortfall.select(fn.MAX(Shortfall.dollars), fn.MAX(Shortfall.tokens))
     queued = largest.join(Job, on=Job.subject == Shortfall.subject)
-    waiting = queued.where(Shortfall.project_id == project_id, Shortfall.until > now)
-    return Need(*(each or 0 for each in waiting.scalar(as_tuple=True)))
+    return queued.where(Shortfall.project_id == project_id, Shortfall.until > now)
 
 
 def _reached(allowance: Allowance, scope: str, need: Need) -> str | None:

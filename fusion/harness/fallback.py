@@ -101,7 +101,7 @@ def _examine(model: str, settings: Settings, now: float) -> Endpoint | Program |
         return Problem(str(missing))
     if wait := backoff.current(found.name if isinstance(found, Program) else found.provider.id, now):
         return Problem(wait.cause, until=wait.until)
-    if refusal := ModelRefusal.get_or_none(ModelRefusal.digest == _digest(found), ModelRefusal.until > now):
+    if (refusal := ModelRefusal.with_id(_digest(found))) and refusal.until > now:
         return Problem(refusal.cause, refused=found)
     return found
 

@@ -1,14 +1,15 @@
 """What has been spent. Totals are kept by project and day, so that a million calls are as quick to read as one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from peewee import BigIntegerField, CharField, CompositeKey, DoubleField, IntegerField, fn
+from peewee import EXCLUDED, BigIntegerField, CharField, CompositeKey, DoubleField, Field, IntegerField, fn
 
 from fusion.harness.transcript import ModelCall
-from fusion.store.database import Row, db, transaction
+from fusion.store.database import Row, transaction
+from fusion.store.prepared import Prepared
 from fusion.store.settings import Settings
 
 NO_PROJECT = 0
@@ -49,9 +50,8 @@ class Summary:
 
 def summary(project_id: int | None, settings: Settings, now: float) -> Summary:
     today = day_of(now)
-    ours = (today, project_id or NO_PROJECT)
-    day = _total("day = {0} AND project_id = {0}", ours)
-    month = _total("day BETWEEN {0} AND {0}", (f"{today[:8]}01", f"{today[:8]}31"))
+    day = _OF_DAY.first(today, project_id or NO_PROJECT)
+    month = _OF_DAYS.first(f"{today[:8]}01", f"{today[:8]}31")
     return Summary(
         _allowance(day, settings.daily_budget_dollars, settings.daily_budget_tokens),
         _allowance(month, settings.overall_budget_dollars, settings.overall_budget_tokens),
@@ -81,23 +81,26 @@ def refund(call: ModelCall) -> None:
 
 
 def _tally(call: ModelCall, sign: int) -> None:
-    amounts: dict[Any, float] = {
-        DailySpend.calls: sign,
-        DailySpend.unpriced_calls: sign * (call.cost is None),
-        DailySpend.dollars: sign * (call.cost or 0),
-        DailySpend.tokens: sign * (call.input_tokens + call.output_tokens),
-    }
-    place = {DailySpend.day: day_of(call.at), DailySpend.project_id: call.project_id or NO_PROJECT}
-    added = {column: column + amount for column, amount in amounts.items()}
-    DailySpend.insert({**place, **amounts}).on_conflict(conflict_target=list(place), update=added).execute()
+    amounts = (1, call.cost is None, call.cost or 0, call.input_tokens + call.output_tokens)
+    _ADD.run(day_of(call.at), call.project_id or NO_PROJECT, *(sign * amount for amount in amounts))
     for tally in TALLIES:
         tally(call, sign)
 
 
-def _total(condition: str, values: tuple[object, ...]) -> tuple[Any, ...]:
-    """In plain SQL, because the engine asks at every tick and building the query takes longer than running it."""
-    sums = "SELECT SUM(calls), SUM(unpriced_calls), SUM(dollars), SUM(tokens) FROM daily_spend"
-    return tuple(db.execute_sql(f"{sums} WHERE {condition.format(db.param)}", values).fetchone())
+def adding(key: Sequence[Field], amounts: Sequence[Field]) -> Prepared:
+    """Adds to a row of totals, or begins it. It is run with the values of the key and then the amounts."""
+    model, columns = key[0].model, [*key, *amounts]
+    added = {column: column + getattr(EXCLUDED, column.name) for column in amounts}
+    return Prepared(lambda *row: model.insert_many([row], columns).on_conflict(conflict_target=key, update=added))
+
+
+_AMOUNTS = (DailySpend.calls, DailySpend.unpriced_calls, DailySpend.dollars, DailySpend.tokens)
+_SUMS = [fn.SUM(amount) for amount in _AMOUNTS]
+_ADD = adding((DailySpend.day, DailySpend.project_id), _AMOUNTS)
+_OF_DAY = Prepared(
+    lambda day, ours: DailySpend.select(*_SUMS).where(DailySpend.day == day, DailySpend.project_id == ours)
+)
+_OF_DAYS = Prepared(lambda first, last: DailySpend.select(*_SUMS).where(DailySpend.day.between(first, last)))
 
 
 def _allowance(totals: tuple[Any, ...], dollar_cap: float, token_cap: int) -> Allowance:

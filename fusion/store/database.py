@@ -5,14 +5,29 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any, Self
 
-from peewee import DatabaseError, Model, SqliteDatabase
+from peewee import SCOPE_VALUES, Context, DatabaseError, Field, Model, SqliteDatabase
 
 from fusion.errors import FusionError
 from fusion.store import files, schema
 from fusion.store.home import home
+from fusion.store.prepared import Prepared
+
+
+class QuickContext(Context):
+    """Writes a column's name as Peewee does, but in one step. That halves the time that a query takes to write."""
+
+    def sql(self, node: Any) -> Any:
+        if not isinstance(node, Field) or type(node).__sql__ is not Field.__sql__:
+            return Context.sql(self, node)
+        table = "" if self.scope == SCOPE_VALUES else f'"{self.alias_manager[node.model._meta.table]}".'
+        return self.literal(f'{table}"{node.column_name}"')
+
 
 db = SqliteDatabase(None, lock_type="IMMEDIATE", timeout=30, pragmas={"synchronous": "normal", "foreign_keys": 1})
+db.context_class = QuickContext
 
 # SQLite makes a second writer sleep and poll. Threads of one process queue here instead.
 _writer = threading.Lock()
@@ -23,6 +38,20 @@ class Row(Model):
         database = db
         legacy_table_names = False
         only_save_dirty = True
+
+    @classmethod
+    def get_by_id(cls, key: Any) -> Self:
+        found = None if cls._meta.composite_key else cls.with_id(key)
+        return found or cls.get(cls._meta.primary_key == key)  # Which raises Peewee's own error.
+
+    @classmethod
+    def with_id(cls, key: Any) -> Self | None:
+        return next(iter(_by_id(cls).rows(cls._meta.primary_key.db_value(key))), None)
+
+
+@cache
+def _by_id(model: type[Row]) -> Prepared:
+    return Prepared(lambda key: model.select().where(model._meta.primary_key == key))
 
 
 @contextmanager

@@ -4,15 +4,21 @@ import os
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 
 def home() -> Path:
     if chosen := os.environ.get("FUSION_HOME"):
-        return Path(chosen).expanduser().resolve()
+        return _resolved(Path(chosen).expanduser().absolute())
     from platformdirs import user_data_path
 
-    return user_data_path("fusion").resolve()
+    return _resolved(user_data_path("fusion"))
+
+
+@cache
+def _resolved(folder: Path) -> Path:
+    return folder.resolve()
 
 
 def private_file(name: str, make: Callable[[], str]) -> str:

@@ -8,6 +8,7 @@ from peewee import AutoField, BooleanField, CharField, IntegerField, TextField
 from fusion.errors import BadInput, NotFound
 from fusion.store.database import Row
 from fusion.store.home import home
+from fusion.store.prepared import Prepared
 from fusion.text import listed, one_line
 
 
@@ -27,8 +28,11 @@ class Project(Row):
         return home() / "projects" / str(self.id)
 
 
+_EVERY = Prepared(lambda: Project.select().where(~Project.removed).order_by(Project.id))
+
+
 def every() -> list[Project]:
-    return list(Project.select().where(~Project.removed).order_by(Project.id))
+    return _EVERY.rows()
 
 
 def pick(wanted: str | int | None) -> Project:

@@ -36,7 +36,7 @@ def save(name: str, value: str | None) -> None:
 
 def reveal(name: str) -> str | None:
     """None if there is none, or if the key that sealed it is gone, so that it is asked for again."""
-    row = Secret.get_or_none(Secret.name == name)
+    row = Secret.with_id(name)
     if not row:
         return None
     from cryptography.fernet import InvalidToken

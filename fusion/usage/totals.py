@@ -5,11 +5,12 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
-from peewee import EXCLUDED, BigIntegerField, CharField, CompositeKey, DoubleField, IntegerField, fn
+from peewee import BigIntegerField, CharField, CompositeKey, DoubleField, IntegerField, fn
 
 from fusion.harness import spending
 from fusion.harness.transcript import ModelCall
 from fusion.store.database import Row
+from fusion.store.prepared import Prepared
 from fusion.tasks.models import Task
 
 
@@ -86,17 +87,20 @@ def _grouped(column: Any, aspect: Aspect, project_id: int, days: tuple[date, dat
     return ours.group_by(column).having(fn.SUM(UsageTotal.calls) > 0).tuples()
 
 
+_ENTERED_FOR = Prepared(lambda task_id: Task.select(Task.entered_for).where(Task.id == task_id))
+_ADD = spending.adding(
+    [UsageTotal.project_id, UsageTotal.aspect, UsageTotal.day, UsageTotal.name],
+    [getattr(UsageTotal, amount) for amount in _AMOUNTS],
+)
+
+
 def _tally(call: ModelCall, sign: int) -> None:
-    task = Task.select(Task.entered_for).where(Task.id == call.subject).scalar() or call.subject
+    (race,) = _ENTERED_FOR.first(call.subject) or [None]
     tokens = (call.input_tokens, call.cache_read_tokens, call.output_tokens)
     one = Total("", 1, call.cost is None, call.cost or 0, *tokens)
-    place = {"project_id": call.project_id or spending.NO_PROJECT, "day": spending.day_of(call.at)}
-    amounts = {amount: sign * getattr(one, amount) for amount in _AMOUNTS}
-    names = {Aspect.MODEL: call.model, Aspect.AGENT: call.role, Aspect.TASK: task}
-    rows = [{**place, "aspect": aspect, "name": name, **amounts} for aspect, name in names.items()]
-    added = {amount: getattr(UsageTotal, amount) + getattr(EXCLUDED, amount) for amount in _AMOUNTS}
-    key = [UsageTotal.project_id, UsageTotal.aspect, UsageTotal.day, UsageTotal.name]
-    UsageTotal.insert_many(rows).on_conflict(conflict_target=key, update=added).execute()
+    amounts = [sign * getattr(one, amount) for amount in _AMOUNTS]
+    for aspect, name in {Aspect.MODEL: call.model, Aspect.AGENT: call.role, Aspect.TASK: race or call.subject}.items():
+        _ADD.run(call.project_id or spending.NO_PROJECT, aspect, spending.day_of(call.at), name, *amounts)
 
 
 spending.TALLIES.append(_tally)
