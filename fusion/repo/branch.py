@@ -62,10 +62,10 @@ class TaskBranch:
         """Commit whatever has changed in the worktree, and return the head."""
         git = self.worktree.git
         changed = staging.stage(self.worktree)
-        head, old_tree = git("rev-parse", "HEAD", "HEAD^{tree}").text.split()
+        head = (self.worktree.is_on(self.name) and self.head()) or git("rev-parse", "--verify", "HEAD").text
         if any(Path(path).name == ".gitignore" for path in changed):
             staging.unstage_ignored(self.worktree, self.base(head))
-        if (tree := git("write-tree").text) == old_tree:
+        if [tree := git("write-tree").text] == self.repository.trees(head):
             return head
         events.audit(Area.FILE, "changed", f"Changed {listed(changed) or 'files'}", paths=changed[:1000])
         commit = self.repository.commit(tree, [head], message)

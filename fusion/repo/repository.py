@@ -1,9 +1,12 @@
 """Commits, trees and refs. Nothing here touches a checkout."""
 
+import re
 import threading
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from fusion.repo.config import Config
@@ -11,6 +14,8 @@ from fusion.repo.git import Git, GitError
 from fusion.store.projects import Project
 
 SIGNING_TIMEOUT = 60.0
+
+_HASH = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _locks: defaultdict[Path, threading.RLock] = defaultdict(threading.RLock)
 
@@ -34,6 +39,10 @@ class Repository:
         return Config(self.git)
 
     def resolve(self, ref: str) -> str | None:
+        if ref.startswith("refs/heads/") and ".." not in ref:
+            with suppress(OSError, ValueError):  # Saves a process, unless the ref is packed or not kept in a file.
+                if _HASH.fullmatch(commit := (self.git_dir / ref).read_text().removesuffix("\n")):
+                    return commit
         return self.git.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").text or None
 
     def tip(self, branch: str) -> str:
@@ -43,10 +52,11 @@ class Repository:
         raise GitError(f"The branch {branch} no longer exists. Choose another target branch in Settings.")
 
     def trees(self, *commits: str) -> list[str]:
-        return self.git("rev-parse", *(f"{commit}^{{tree}}" for commit in commits)).text.split()
+        return [self._asker(commit)("rev-parse", f"{commit}^{{tree}}") for commit in commits]
 
     def fork_point(self, branch: str, commit: str) -> str:
-        return self.git("merge-base", f"refs/heads/{branch}", commit).text
+        tip = self.tip(branch)
+        return self._asker(tip, commit)("merge-base", tip, commit)
 
     def contains(self, branch: str, commit: str) -> bool:
         return self.is_ancestor(commit, f"refs/heads/{branch}")
@@ -75,3 +85,14 @@ class Repository:
     def keep(self, name: str, commit: str) -> None:
         """Hold a commit under refs/fusion/, so that it outlives its branch."""
         self.git("update-ref", f"refs/fusion/{name}/{commit[:12]}", commit)
+
+    def _asker(self, *commits: str) -> Callable[..., str]:
+        """What git says of commits that are named by their hashes never changes, so it is asked once."""
+        return partial(_ask_once if all(map(_HASH.fullmatch, commits)) else _ask, self.git.folder)
+
+
+def _ask(folder: Path, *words: str) -> str:
+    return Git(folder)(*words).text
+
+
+_ask_once = lru_cache(1000)(_ask)

@@ -3,13 +3,13 @@
 Standard input brings the orders and then stays open. It closes when the server wants the command ended, or dies.
 """
 
-# pathlib and contextlib are slow to import.
+# pathlib, contextlib and signal are slow to import.
 # ruff: noqa: PTH101, PTH106, PTH108, PTH112, PTH114, PTH116, PTH118, PTH120, PTH123, PTH208, SIM105
 
+import _signal as signal  # type: ignore[import-not-found]
 import marshal
 import os
 import select
-import signal
 import sys
 
 from fusion.sandbox.launcher import libc
