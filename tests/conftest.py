@@ -1,15 +1,20 @@
+import asyncio
+import gc
 import os
 
 import pytest
 from hypothesis import settings
 
 from fusion.sandbox import choice
-from fusion.store.database import db, open_database
+from fusion.store.database import db
 from tests.support import TOKEN, environment, missing
 from tests.support.board import Board
 from tests.support.model import Model
 from tests.support.repo import Repo
+from tests.support.reuse import open_new_database
 from tests.support.server import Server
+
+DEAR = ("browser", "server")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -18,6 +23,27 @@ settings.load_profile("seeded")
 def pytest_xdist_auto_num_workers():
     """Tests spend much of their time waiting for processes."""
     return min(os.cpu_count() + 2, 16)
+
+
+def pytest_collection_modifyitems(items):
+    """The long tests start first. They also stay together, so that fewer workers open a browser or fork servers."""
+    items.sort(key=lambda item: [item.path.parent.name != "proofs", *(each not in item.fixturenames for each in DEAR)])
+
+
+def pytest_sessionstart():
+    """Imports leave millions of objects that are never garbage, and each full collection would walk them all."""
+    gc.set_threshold(50_000, 20, 100)
+
+
+@pytest.fixture(autouse=True)
+def away_from_playwright(request):
+    """Once a browser is open its event loop counts as running in this thread, where `asyncio.run` would refuse."""
+    loop = asyncio._get_running_loop()
+    if "browser" not in request.fixturenames:
+        asyncio._set_running_loop(None)
+    yield
+    if loop:
+        asyncio._set_running_loop(loop)
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +59,7 @@ def isolated(tmp_path, monkeypatch):
 
 @pytest.fixture
 def database():
-    open_database()
+    open_new_database()
     yield
     db.close()
 
@@ -67,6 +93,6 @@ def board(database, repo, model):
 @pytest.fixture
 def server(tmp_path, repo, model):
     """`fusion serve` as a process of its own. Call `start`."""
-    server = Server(tmp_path, repo, model, TOKEN)
+    server = Server(tmp_path, repo, model, TOKEN, forked=True)
     yield server
     server.kill()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import threading
 import time
 import uuid
@@ -57,11 +58,20 @@ class ChatServer(ThreadingHTTPServer):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        threading.Thread(target=self.serve_forever, args=(0.05,), name="scripted model", daemon=True).start()
+        ending = threading.Event()
+
+        def serve() -> None:
+            while not ending.is_set():
+                self.handle_request()
+
+        thread = threading.Thread(target=serve, name="scripted model", daemon=True)
+        thread.start()
         try:
             yield
         finally:
-            self.shutdown()
+            ending.set()
+            socket.create_connection(("127.0.0.1", self.server_port)).close()  # `shutdown` would wait for a poll.
+            thread.join()
             self.server_close()
 
 

@@ -1,18 +1,13 @@
 """The engine in a process of its own, which a test can hold still after any commit, or kill."""
 
-import multiprocessing
 import os
 from contextlib import suppress
 
 import psutil
 
-from tests.support import until
+from tests.support import forks, until
 
 PATIENCE = 90
-
-# Each engine is forked from one process that has paid for the imports.
-_forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["tests.proofs.hooks", "tests.proofs.warm"])
 
 
 class Mortal:
@@ -21,9 +16,9 @@ class Mortal:
 
         Only the points whose names hold `among` are counted.
         """
-        self._pipe, theirs = _forks.Pipe()
+        self._pipe, theirs = forks.context.Pipe()
         arguments = (dict(os.environ), theirs, fatal_point, among)
-        self._process = _forks.Process(target=_live, args=arguments, daemon=True)
+        self._process = forks.context.Process(target=_live, args=arguments, daemon=True)
         self._process.start()
         theirs.close()
 
@@ -60,6 +55,5 @@ def work_until_idle():
 def _live(environment, *arguments):
     from tests.proofs.hooks import Hooks
 
-    os.environ.clear()
-    os.environ.update(environment)
+    forks.adopt(environment)
     Hooks(*arguments).run_engine()

@@ -2,12 +2,13 @@ from contextlib import contextmanager
 
 import pytest
 
-from fusion.store.database import db, open_database
+from fusion.store.database import db
 from tests.proofs.mortal import work_until_idle
 from tests.support import environment
 from tests.support.board import Board
 from tests.support.cast import Cast, Part, set_stage
 from tests.support.repo import Repo
+from tests.support.reuse import open_new_database
 
 
 @contextmanager
@@ -17,7 +18,7 @@ def stage(folder, **settings):
     with Cast().serving() as cast, pytest.MonkeyPatch.context() as patch:
         for name, value in (environment(folder) | cast.environment).items():
             patch.setenv(name, value)
-        open_database()
+        open_new_database()
         try:
             board = Board(Repo(folder / "repo"), cast)
             set_stage(board, **settings)

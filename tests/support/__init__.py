@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -31,14 +32,19 @@ def missing(what):
 
 
 def until(check, seconds=30, every=0.01):
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (result := check()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(every)
+        waited = time.monotonic() - started
+        assert waited < seconds, "gave up waiting"
+        time.sleep(max(every, min(waited / 20, 0.05)))  # Looking often would slow down what it waits for.
     return result
 
 
 def processes_in(folder, name="sleep"):
     """Live processes of this name that work in the folder."""
-    found = psutil.process_iter(["name", "cwd"])
-    return [each for each in found if each.info["name"] == name and str(each.info["cwd"]).startswith(str(folder))]
+    found = []
+    for each in psutil.process_iter():
+        with suppress(psutil.Error):
+            if each.cwd().startswith(str(folder)) and each.name() == name:
+                found.append(each)
+    return found

@@ -6,11 +6,11 @@ from fusion.engine import presence
 from fusion.engine.engine import Engine
 from fusion.engine.jobs import Job
 from fusion.sandbox import choice
-from fusion.store.database import transaction
-from fusion.store.events import Event
+from fusion.store.database import db, transaction
 from fusion.tasks import configuration
 from tests.support import TOKEN, processes_in, until
 from tests.support.api import Api
+from tests.support.reuse import COMPILED_PAGES
 
 
 class Board(Api):
@@ -18,6 +18,7 @@ class Board(Api):
         self.repo, self.model = repo, model
         self.project = configuration.add_project(str(repo.path))
         self.app = wiring.create_app()
+        self.app.jinja_env.bytecode_cache = COMPILED_PAGES
         self.client = self.app.test_client()
         self.engine = Engine(wiring.JOB_KINDS)
 
@@ -72,7 +73,7 @@ class Board(Api):
         return self.project.folder / "worktrees" / task_id.lower()
 
     def _jobs(self):
-        return list(Job.select().tuples()), Event.select().count()
+        return db.execute_sql("SELECT * FROM job").fetchall(), db.execute_sql("SELECT COUNT(*) FROM event").fetchone()
 
     def sleepers(self):
         return processes_in(self.project.folder)

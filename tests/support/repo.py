@@ -1,5 +1,7 @@
 import subprocess
 
+_begun = {}  # By branch: the folders and files of a new repository, which are quicker to copy than to make.
+
 
 class Repo:
     """The user's repository."""
@@ -7,7 +9,18 @@ class Repo:
     def __init__(self, path, branch="main"):
         self.path, self.branch = path, branch
         path.mkdir()
-        self.git("init", "-b", branch)
+        if branch not in _begun:
+            self._begin()
+            _begun[branch] = {each.relative_to(path): each.is_file() and each.read_bytes() for each in path.rglob("*")}
+            return
+        for name, content in sorted(_begun[branch].items()):
+            (path / name).mkdir() if content is False else (path / name).write_bytes(content)
+        self.git("update-index", "--refresh")
+
+    def _begin(self):
+        self.git("init", "-b", self.branch)
+        for sample in self.path.glob(".git/hooks/*.sample"):
+            sample.unlink()
         self.git("config", "user.name", "Test")
         self.git("config", "user.email", "test@example.com")
         self.commit({"README.md": "# Sample\n"})

@@ -7,13 +7,14 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from fusion.sandbox import choice
-from tests.support import until
+from tests.support import forks, until
 from tests.support.api import Api
 
 
 class Server(Api):
-    def __init__(self, folder, repo, model, token):
-        self.folder, self.repo, self.model, self.token = folder, repo, model, token
+    def __init__(self, folder, repo, model, token, *, forked=False):
+        """If it is `forked`, its imports are already done, unless the command or the environment asks for others."""
+        self.folder, self.repo, self.model, self.token, self.forked = folder, repo, model, token, forked
         self.process, self.port, self.command = None, 0, ["fusion", "serve"]
 
     def start(self, *options, **settings):
@@ -24,21 +25,21 @@ class Server(Api):
         return self
 
     def launch(self, *command):
-        with (self.folder / "server.log").open("a") as log:
-            self.process = subprocess.Popen(
-                [*command, "--port", str(self.port)],
-                cwd=self.folder,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-                start_new_session=True,
-            )
+        self.process = self._spawn([*command, "--port", str(self.port)], self.folder / "server.log")
         announced = self.process.stdout.readline()
         assert announced, self.log
         self.link = announced.split()[-1]
         self.port = urlsplit(self.link).port
         self.url = f"http://127.0.0.1:{self.port}"
         until(lambda: self.call("GET", "/api/health")[0] == 200)
+
+    def _spawn(self, command, log):
+        if self.forked and command[0] == "fusion" and "PYTHONPATH" not in os.environ:
+            return forks.Fusion(command[1:], cwd=self.folder, log=log)
+        with log.open("a") as errors:
+            return subprocess.Popen(
+                command, cwd=self.folder, stdout=subprocess.PIPE, stderr=errors, text=True, start_new_session=True
+            )
 
     @property
     def log(self):

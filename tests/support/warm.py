@@ -1,12 +1,19 @@
-"""Importing this pays for one model call, so that no forked engine has to load the provider's SDK and its prices."""
+"""Importing this pays for the app and one model call, so that no forked process has to load the provider's SDK."""
 
 import gc
+from pathlib import Path
 
 from pydantic_ai.usage import RequestUsage
 
-import fusion.harness.agent  # noqa: F401 - the pipeline imports it on first use
+import tests.proofs.hooks  # noqa: F401
+from fusion.api.discovery import blueprints
 from fusion.demo.chat_server import Answer, ChatServer
 from fusion.harness import client, loop, providers, sdks
+from fusion.repo.git import Git
+
+blueprints("fusion.api")
+blueprints("fusion.web")
+Git(Path())("version")
 
 _server = ChatServer(lambda asked: Answer("ready"))
 with _server.running():
