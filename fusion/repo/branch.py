@@ -65,7 +65,8 @@ class TaskBranch:
         head = (self.worktree.is_on(self.name) and self.head()) or git("rev-parse", "--verify", "HEAD").text
         if any(Path(path).name == ".gitignore" for path in changed):
             staging.unstage_ignored(self.worktree, self.base(head))
-        if [tree := git("write-tree").text] == self.repository.trees(head):
+        (old_tree,) = self.repository.trees(head)
+        if (tree := git("write-tree").text) == old_tree:
             return head
         events.audit(Area.FILE, "changed", f"Changed {listed(changed) or 'files'}", paths=changed[:1000])
         commit = self.repository.commit(tree, [head], message)

@@ -56,7 +56,7 @@ class Repository:
 
     def fork_point(self, branch: str, commit: str) -> str:
         tip = self.tip(branch)
-        return self._asker(tip, commit)("merge-base", tip, commit)
+        return tip if tip == commit else self._asker(tip, commit)("merge-base", tip, commit)
 
     def contains(self, branch: str, commit: str) -> bool:
         return self.is_ancestor(commit, f"refs/heads/{branch}")

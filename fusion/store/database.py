@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from peewee import SCOPE_VALUES, Context, DatabaseError, Field, Model, SqliteDatabase
 
@@ -17,7 +17,7 @@ from fusion.store.prepared import Prepared
 
 
 class QuickContext(Context):
-    """Writes a column's name as Peewee does, but in one step. That halves the time that a query takes to write."""
+    """Writes a column's name as Peewee does, but in one step. Columns are half of the work of writing a query."""
 
     def sql(self, node: Any) -> Any:
         if not isinstance(node, Field) or type(node).__sql__ is not Field.__sql__:
@@ -26,7 +26,10 @@ class QuickContext(Context):
         return self.literal(f'{table}"{node.column_name}"')
 
 
-db = SqliteDatabase(None, lock_type="IMMEDIATE", timeout=30, pragmas={"synchronous": "normal", "foreign_keys": 1})
+# Each thread has a connection with a cache of its own, here of 256 KB. The system keeps the file in memory for all.
+_PRAGMAS = {"synchronous": "normal", "foreign_keys": 1, "cache_size": -256}
+
+db = SqliteDatabase(None, lock_type="IMMEDIATE", timeout=30, pragmas=_PRAGMAS)
 db.context_class = QuickContext
 
 # SQLite makes a second writer sleep and poll. Threads of one process queue here instead.
@@ -46,7 +49,7 @@ class Row(Model):
 
     @classmethod
     def with_id(cls, key: Any) -> Self | None:
-        return next(iter(_by_id(cls).rows(cls._meta.primary_key.db_value(key))), None)
+        return next(iter(_by_id(cls).rows(cast(Field, cls._meta.primary_key).db_value(key))), None)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Queries that run at every step of every task. Peewee takes ten times as long to write one as SQLite to run it."""
+"""Queries that run at every step of every task. Peewee takes far longer to write one than SQLite to run it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

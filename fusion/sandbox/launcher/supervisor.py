@@ -6,13 +6,18 @@ Standard input brings the orders and then stays open. It closes when the server 
 # pathlib, contextlib and signal are slow to import.
 # ruff: noqa: PTH101, PTH106, PTH108, PTH112, PTH114, PTH116, PTH118, PTH120, PTH123, PTH208, SIM105
 
-import _signal as signal  # type: ignore[import-not-found]
 import marshal
 import os
 import select
 import sys
 
 from fusion.sandbox.launcher import libc
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal
 
 CANNOT_START = 126
 _LINUX = sys.platform == "linux"
