@@ -190,3 +190,9 @@ def test_a_move_of_the_target_that_outlives_a_killed_server_is_waited_for(server
     assert server.refused("FN-1", "close") == (409, "LANDING")
     (repo.path / ".git/go").touch()
     assert [server.reaches("FN-1", "done")["commit"]] == repo.landed("FN-1")
+
+
+def test_the_process_that_stays_as_master_imports_neither_the_database_nor_the_app():
+    code = "import sys, fusion.cli.serve; print(*{'peewee', 'flask', 'pydantic', 'git'} & set(sys.modules))"
+
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"\n"
