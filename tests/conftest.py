@@ -21,8 +21,8 @@ settings.load_profile("seeded")
 
 
 def pytest_xdist_auto_num_workers():
-    """Tests spend much of their time waiting for processes."""
-    return min(os.cpu_count() + 2, 16)
+    """One more than there are cores, since some tests wait for a time limit. Each worker costs seconds to start."""
+    return min(os.cpu_count() + 1, 16)
 
 
 def pytest_collection_modifyitems(items):
@@ -31,7 +31,7 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_sessionstart():
-    """Imports leave millions of objects that are never garbage, and each full collection would walk them all."""
+    """The libraries' objects are never garbage, and each full collection walks them all."""
     gc.set_threshold(50_000, 20, 100)
 
 
