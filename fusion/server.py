@@ -17,7 +17,6 @@ from gunicorn.workers.gthread import ThreadWorker
 from fusion.engine import presence
 from fusion.errors import FusionError
 from fusion.resources import CONFIG
-from fusion.store.database import db
 
 GRACE = 1.2  # Seconds that requests and jobs get to end. A job that needs longer resumes at the next start.
 
@@ -45,10 +44,12 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(site: Site) -> None:
-    """Returns by SystemExit. A worker process that fails leaves that way too."""
+    """Returns by SystemExit. A worker process that fails leaves that way too.
+
+    The database must be closed, since a SQLite connection must not cross a fork.
+    """
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("fusion").setLevel(logging.INFO)
-    db.close()  # A SQLite connection must not cross a fork.
     _Application(site).run()
 
 
@@ -65,8 +66,10 @@ class _Application(BaseApplication):  # type: ignore[misc]
         self.cfg.set("worker_class", _Worker)
 
     def load(self) -> Any:
-        from fusion import wiring  # Only the worker pays for Flask.
+        from fusion import wiring  # Only the worker pays for Flask and Peewee.
+        from fusion.store.database import open_database
 
+        open_database()
         return wiring.create_app(self.site.host, self.site.banner)
 
 
@@ -100,6 +103,8 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
 
     def set_accept_enabled(self, enabled: bool) -> None:
         """Gunicorn's first step in stopping. The engine stops here too, so that a slow request cannot use its time."""
+        from fusion.store.database import db
+
         super().set_accept_enabled(enabled)
         if not self.alive:
             self.murder_keepalived(force=True)

@@ -10,6 +10,7 @@ import fusion.tasks.origins  # a model
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
+from fusion.api.rules import LazyRule
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
 from fusion.notices import following
@@ -37,6 +38,7 @@ JOB_KINDS = (
 def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:
     """`host` is the address that the server listens on. `banner` is shown on every page."""
     app = Flask("fusion", template_folder=TEMPLATES, static_folder=STATIC)
+    app.url_rule_class = LazyRule
     app.config.update(
         MAX_CONTENT_LENGTH=LARGEST_REQUEST, MAX_FORM_MEMORY_SIZE=LARGEST_REQUEST, LISTENS_ON=host, BANNER=banner
     )

@@ -10,7 +10,7 @@ from fusion.cli.serve import announce, host_option
 from fusion.demo import sample
 from fusion.demo.chat_server import ChatServer
 from fusion.demo.script import Script
-from fusion.store.database import open_database
+from fusion.store.database import db, open_database
 
 
 @click.command()
@@ -26,6 +26,7 @@ def demo(host: str, port: int, pace: float) -> None:
         model = ChatServer(Script(pace).answer)
         site = server.Site(host, server.listen(host, port), sample.BANNER, model.running)
         announce(site, sample.create(folder / "textkit", model.url))
+        db.close()
         server.serve(site)
     finally:
         if os.getpid() == owner:  # Gunicorn's worker leaves through here too.
