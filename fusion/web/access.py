@@ -1,6 +1,5 @@
 """Who gets in: a known Host, the token or a device's cookie, and for a cookie's writes, a CSRF check."""
 
-import hmac
 import ipaddress
 import os
 import re
@@ -12,6 +11,8 @@ from flask import Blueprint, Flask, current_app, redirect, render_template, requ
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
+from fusion import signatures
+from fusion.api import hooks
 from fusion.devices import address, pairing, roster
 from fusion.devices.models import derived
 from fusion.errors import FusionError
@@ -120,6 +121,8 @@ def _guard() -> None:
         raise Forbidden("Requests from other sites are refused.", "FOREIGN_ORIGIN")
     if request.url_rule and is_open_to_all(request.url_rule.rule):
         return
+    if hooks.is_signed(current_app.view_functions.get(request.endpoint or "")):
+        return
     scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer" and _matches(bearer.strip(), "TOKEN"):
         return
@@ -162,4 +165,4 @@ def _is_our_origin(origin: str) -> bool:
 
 
 def _matches(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), current_app.config[secret].encode())
+    return signatures.same(given, current_app.config[secret])

@@ -149,7 +149,7 @@ def test_a_route_appears_with_as_much_as_it_declares():
 
     for rule, view in {"bare/<int:number>": bare, "loose": loose, "old": old, "raw": raw, "either": either}.items():
         app.post(f"/api/{rule}")(view)
-    document = operations.document(app, ())
+    document = operations.document(app, lambda rule: False)
     validate(document)
     found = {path: each for _, path, each in every_operation(document)}
 

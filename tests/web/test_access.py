@@ -2,20 +2,21 @@ import re
 
 import pytest
 
+from fusion.api import hooks
 from fusion.web.access import OPEN_TO_ALL, is_open_to_all
 from tests.support import TOKEN
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 
-def every_request(app, methods):
+def every_request(app, methods, signed_too=True):
     for rule in app.url_map.iter_rules():
-        if not is_open_to_all(rule.rule):
+        if not is_open_to_all(rule.rule) and (signed_too or not hooks.is_signed(app.view_functions[rule.endpoint])):
             path = re.sub(r"<any\('?([\w-]+)[^>]*>", r"\1", rule.rule)
             yield from ((method, re.sub(r"<[^>]*>", "1", path)) for method in rule.methods & methods)
 
 
-def test_every_route_but_a_few_needs_the_token(board):
+def test_every_route_but_a_few_needs_the_token_or_a_signature(board):
     assert OPEN_TO_ALL == ("/api/health", "/login", "/pair", "/manifest.webmanifest", "/service-worker.js", "/offline")
     for method, path in every_request(board.app, {"GET", "POST", "PUT", "PATCH", "DELETE"}):
         response = board.client.open(path, method=method, headers={"Authorization": "Bearer wrong"})
@@ -24,7 +25,7 @@ def test_every_route_but_a_few_needs_the_token(board):
 
 def test_every_write_with_a_cookie_needs_the_csrf_token(board):
     board.client.get(f"/login?token={TOKEN}")
-    for method, path in every_request(board.app, {"POST", "PUT", "PATCH", "DELETE"}):
+    for method, path in every_request(board.app, {"POST", "PUT", "PATCH", "DELETE"}, signed_too=False):
         assert board.client.open(path, method=method, data={"csrf": "guess"}).status_code == 403, (method, path)
 
 

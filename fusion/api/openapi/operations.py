@@ -12,7 +12,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from flask import Flask, Response
 from werkzeug.routing import Rule
 
-from fusion.api import exchange, parameters
+from fusion.api import exchange, hooks, parameters
 from fusion.api.openapi.components import Components, Json
 from fusion.text import camel
 
@@ -34,10 +34,11 @@ def document(app: Flask, is_open_to_all: Callable[[str], bool]) -> Json:
     paths: dict[str, Json] = {}
     for rule in (rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")):
         for path, method in product(_paths(rule), sorted((rule.methods or set()) - {"HEAD", "OPTIONS"})):
+            view = app.view_functions[rule.endpoint]
             paths.setdefault(path, {})[method.lower()] = {
                 "operationId": camel("_".join(re.findall(r"[a-z0-9]+", f"{method} {_words(path)}".lower()))),
-                **_operation(rule, app.view_functions[rule.endpoint], components),
-                **({"security": []} if is_open_to_all(rule.rule) else {}),
+                **_operation(rule, view, components),
+                **({"security": []} if is_open_to_all(rule.rule) or hooks.is_signed(view) else {}),
             }
     error = {"application/json": {"schema": components.of(exchange.Error)}}
     refusals = {f"Error{status}": {"description": text, "content": error} for status, text in _REFUSALS.items()}
