@@ -57,7 +57,7 @@ def converse(
         instructions=instructions_of(run, prompt),
         opening=opening,
         follow_up=feedback or prompts.render("feedback/carry_on"),
-        tools=tools,
+        tools=[*tools, *enclosures.tools(run, role)],
         finish=finish,
         inbox=partial(enclosures.inbox, task),
         spending_since=task.spending_since,
@@ -70,9 +70,7 @@ def converse(
     # A child is held to the tools that it is given, and an ACP agent brings its own.
     workplace = None if role == "child" else partial(workplaces.opened, run, at)
     with events.acting(actor=role), extras.for_agent(run, role, lane) as added:
-        instructions = f"{brief.instructions}\n\n{added.instructions}".strip()
-        brief = replace(brief, instructions=instructions, tools=[*tools, *enclosures.tools(run, role), *added.tools])
-        return dispatch.run(run.attempt, settings, brief, workplace)
+        return dispatch.run(run.attempt, settings, added.added_to(brief), workplace)
 
 
 def instructions_of(run: ProjectRun, prompt: str) -> str:

@@ -82,16 +82,17 @@ class Consulting(ProjectRun):
                 role=role,
                 key=f"{role} {key}" if follow_up else f"{role} {key} {request}",
                 request=request,
-                instructions=f"{agents.instructions_of(self, role.replace(' ', '_'))}\n\n{added.instructions}".strip(),
+                instructions=agents.instructions_of(self, role.replace(" ", "_")),
                 opening=prompt,
                 follow_up=follow_up,
-                tools=[*read_tools.for_commit(self.files), *tools, *added.tools],
+                tools=[*read_tools.for_commit(self.files), *tools],
                 finish=finish,
                 inbox=lambda after: [],
                 spending_since=self._stored.spending_since,
             )
             workplace = partial(workplaces.for_reading, self, self.target_tip)
-            return dispatch.run(self.attempt, lanes.settings_for(self.settings, {}, lane), brief, workplace)
+            settings = lanes.settings_for(self.settings, {}, lane)
+            return dispatch.run(self.attempt, settings, added.added_to(brief), workplace)
 
 
 def job_kind(

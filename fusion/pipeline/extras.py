@@ -1,12 +1,13 @@
-"""What a project adds to its agents: skills, and the tools of its MCP servers."""
+"""What a project adds to its agents: skills, the tools of its MCP servers, and whatever features offer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from fusion.harness.brief import Brief
 from fusion.harness.skills import catalog
-from fusion.harness.tools import Tool
+from fusion.harness.tools import A, Tool
 from fusion.harness.transcript import Entry, Said, Transcript
 from fusion.pipeline.run import ProjectRun, Run
 
@@ -15,14 +16,37 @@ from fusion.pipeline.run import ProjectRun, Run
 class Extras:
     instructions: str = ""
     tools: Sequence[Tool[Any]] = ()
+    reminders: Sequence[Callable[[], str]] = ()
+    """For the end of a new conversation's first prompt. Instructions that changed would spoil the provider's cache."""
+
+    def added_to(self, brief: Brief[A]) -> Brief[A]:
+        return replace(
+            brief,
+            instructions=_joined(brief.instructions, self.instructions),
+            opening=lambda: _joined(brief.opening(), *(reminder() for reminder in self.reminders)),
+            tools=[*brief.tools, *self.tools],
+        )
+
+
+SOURCES: list[Callable[[ProjectRun, str], Extras]] = []
+"""Each is given the run, which is a `Run` for a task's agent, and the agent's role."""
 
 
 @contextmanager
 def for_agent(run: ProjectRun, role: str, lane: str) -> Iterator[Extras]:
     agent, transcript = "executor" if lane == "conflict_fixer" else lane, Transcript(run.attempt, role)
-    skills = _skills(run, agent, transcript)
+    skills, offered = _skills(run, agent, transcript), [source(run, role) for source in SOURCES]
     with _servers(run, agent, transcript) as servers:
-        yield Extras(f"{skills.instructions}\n\n{servers.instructions}".strip(), [*skills.tools, *servers.tools])
+        every = [skills, *offered, servers]
+        yield Extras(
+            _joined(*(each.instructions for each in every)),
+            [tool for each in every for tool in each.tools],
+            [reminder for each in every for reminder in each.reminders],
+        )
+
+
+def _joined(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def _skills(run: ProjectRun, agent: str, transcript: Transcript) -> Extras:
