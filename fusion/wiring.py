@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from flask import Flask
 
 import fusion.pipeline.nodes  # registers the node kinds
-import fusion.tasks.origins  # a model
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web

@@ -97,7 +97,7 @@ def _interview(run: Consulting, interview: Interview) -> Conclusion:
 def _split(run: Consulting, interview: Interview) -> Conclusion:
     def opening() -> str:
         task = interview.original
-        notes = [text for _, text in authoring.comments_after(task, 0)] if task else []
+        notes = [each.text for each in authoring.messages_after(task, 0)] if task else []
         plan = task and plans.of(task)
         return prompts.render("splitter_opening", work=task or interview, plan=plan, notes=notes, files=run.overview())
 

@@ -197,6 +197,7 @@ class Settings:
 
 FIELDS = {camel(each.name): each for each in fields(Settings)}
 DEFAULTS = {camel(name): value for name, value in vars(Settings()).items()}
+MODELS = [key for key in FIELDS if key.lower().endswith("model")]
 SCHEDULES = [key for key, each in FIELDS.items() if each.type is CronText]
 _GLOBAL = 0
 

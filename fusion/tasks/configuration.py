@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from fusion.engine import jobs
+from fusion.engine import jobs, schedules
 from fusion.engine.jobs import Job
 from fusion.errors import BadInput, WrongState
 from fusion.harness import providers
@@ -17,8 +17,6 @@ from fusion.tasks import consultations, transition
 from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask
 
-_MODELS = {key for key in settings.FIELDS if key.lower().endswith("model")}
-
 # A card that waits because of a setting looks again when that setting changes.
 _FREED_BY = {
     Ask.APPROVAL: {"requirePlanApproval"},
@@ -26,7 +24,7 @@ _FREED_BY = {
     Ask.NETWORK: {"allowNetwork"},
     Ask.SANDBOX: {"allowUnsandboxed"},
     Ask.PERMISSION: {"acpPermissions"},
-    Ask.MODEL: {*_MODELS, providers.SETTING, "acpAgents"},
+    Ask.MODEL: {*settings.MODELS, providers.SETTING, "acpAgents"},
     Ask.BUDGET: {"taskBudgetDollars", "taskBudgetTokens"},
     Ask.SETUP: {"setupCommand", "copyFiles", "passEnv", "readablePaths"},
     Ask.TARGET: {"testCommand", "setupCommand", "copyFiles", "passEnv", "readablePaths", "allowNetwork"},
@@ -47,6 +45,7 @@ def add_project(path: str, branch: str | None = None) -> Project:
         project.save()
         if is_new:
             events.record("project:added", f"Added {project.path}.", project.id)
+            schedules.follow_settings()
     return project
 
 
@@ -58,6 +57,7 @@ def remove_project(project: Project) -> None:
         project.removed = True
         project.save()
         events.record("project:removed", f"Removed {project.path}.", None)
+        schedules.follow_settings()
 
 
 def change_settings(project: Project | None, given: Mapping[str, object]) -> None:
@@ -69,8 +69,8 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
         if providers.SETTING in values:
             providers.prepare_for(values[providers.SETTING] or {})
         settings.save(project, values)
-        for model in filter(None, map(values.get, _MODELS)):  # Only now, as its provider may be among the changes.
-            providers.check(model)
+        for model in filter(None, map(values.get, settings.MODELS)):
+            providers.check(model)  # Only now, as its provider may be among the changes.
         everywhere = any(settings.about(key).only is settings.Source.GLOBAL for key in values)
         _look_again([ask for ask, keys in _FREED_BY.items() if keys & set(values)], None if everywhere else project)
         if values.get("globalPause"):
@@ -78,6 +78,8 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
             jobs.interrupt(Job.lane == consultations.LANE)
         if "archiveAfterHours" in values:
             jobs.hasten(transition.ARCHIVE_JOB)
+        if values.keys() & settings.SCHEDULES:
+            schedules.follow_settings()
 
 
 def push(project: Project) -> None:

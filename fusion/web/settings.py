@@ -28,6 +28,10 @@ class Field:
     can_reset: bool
     options: tuple[str, ...]
 
+    @property
+    def is_model(self) -> bool:
+        return self.key in settings.MODELS
+
 
 @live_page(routes, "")
 def show() -> Page:

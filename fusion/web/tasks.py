@@ -10,7 +10,7 @@ from fusion.api import exchange
 from fusion.errors import NotFound
 from fusion.harness import transcript
 from fusion.store import events, settings
-from fusion.tasks import authoring, board, changes, dependencies, plans, races, undoing
+from fusion.tasks import authoring, board, changes, dependencies, origins, plans, races, undoing
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task, find
 from fusion.text import camel
@@ -19,6 +19,7 @@ from fusion.web.pages import ROWS_A_PAGE, Feed, Page, Regions, live_page, part
 from fusion.web.task_tabs import task_tab
 
 routes = Blueprint("tasks", __name__)
+routes.add_app_template_global(origins.of, "origin_of")
 
 
 @live_page(routes, "/tasks/<task_id>", "/tasks/<task_id>/<tab>")

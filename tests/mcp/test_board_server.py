@@ -114,6 +114,7 @@ def test_a_client_cannot_hold_a_thread_by_listening(board):
 
 
 def test_the_app_starts_without_the_sdk(database):
-    code = "import sys, fusion.wiring as w; w.create_app(); print('mcp' in sys.modules)"
+    opened = "from fusion.store.database import open_database; open_database()"
+    code = f"{opened}; import sys, fusion.wiring as w; w.create_app(); print('mcp' in sys.modules)"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60) == "False\n"

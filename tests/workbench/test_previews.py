@@ -70,7 +70,7 @@ def test_two_tasks_with_the_users_own_port_each_get_a_guarded_preview_that_ends_
         assert b"hello again\n" in iter(reloader.makefile("rb").readline, b"")
 
     page = bench.page("/workbench/previews?task=FN-1")
-    assert "Listening &lt;b&gt;now" in page and "Other previews" in page and "key=" not in page
+    assert "Listening &lt;b&gt;now" in page and "Other previews" in page and "?key=" not in page
     bench.ok("POST", f"/previews/{first['id']}/restart")
     assert settled(bench, first)["url"] == first["url"] and ask(first, Cookie=cookie)[0] == 200
 
