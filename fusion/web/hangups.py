@@ -1,16 +1,18 @@
-"""Cutting a revoked device's websockets and event streams, which outlast the check that let them in.
+"""Cutting a revoked device's websockets, event streams and previews, which outlast the check that let them in.
 
 It shuts the request's own socket down, so a route needs to know nothing of it.
 """
 
 import socket
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 
 from flask import Blueprint, Response, after_this_request, request
 
 from fusion.devices import roster
 from fusion.devices.models import DEVICES
 from fusion.store.changes import Change, listening
+from fusion.workbench import previews
 
 routes = Blueprint("hangups", __name__)
 
@@ -19,7 +21,7 @@ _held: dict[socket.socket, str] = {}
 
 
 def watching() -> AbstractContextManager[None]:
-    return listening(_notice)
+    return listening(partial(_notice, _signed_in()))
 
 
 def hold(device_id: str) -> None:
@@ -50,12 +52,21 @@ def _keep(connection: socket.socket, device_id: str) -> None:
         _cut(connection)
 
 
-def _notice(change: Change) -> None:
-    if (change.subject == DEVICES or change == _FROM_ANOTHER_PROCESS) and (held := _held.copy()):
-        signed_in = {device.id for device in roster.every()}
-        for connection, device_id in held.items():
-            if device_id not in signed_in:
-                _cut(connection)
+def _notice(known: set[str], change: Change) -> None:
+    if change.subject != DEVICES and change != _FROM_ANOTHER_PROCESS:
+        return
+    signed_in = _signed_in()
+    if known - signed_in:
+        previews.change_keys()
+    known.intersection_update(signed_in)
+    known.update(signed_in)
+    for connection, device_id in _held.copy().items():
+        if device_id not in signed_in:
+            _cut(connection)
+
+
+def _signed_in() -> set[str]:
+    return {device.id for device in roster.every()}
 
 
 def _cut(connection: socket.socket) -> None:

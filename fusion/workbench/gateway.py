@@ -38,12 +38,15 @@ class Gateway(ThreadingTCPServer):
         super().__init__((host, 0), _Exchange)
         self.port: int = self.server_address[1]
         self.dial, self.used_at = dial, time.monotonic()
-        self.key = secrets.token_urlsafe(24).encode()
+        self.change_key()
         self.cookie = b"%spreview-%d" % (_OUR_COOKIES, self.port)
         self._room = threading.Semaphore(MOST_CONNECTIONS)
 
+    def change_key(self) -> None:
+        self.key = secrets.token_urlsafe(24).encode()
+
     def entrance(self, hostname: str) -> str:
-        """The address that lets a browser in, for as long as this preview lasts."""
+        """The address that lets a browser in, for as long as this key lasts."""
         host = f"[{hostname}]" if ":" in hostname else hostname
         return f"http://{host}:{self.port}{(_ENTRANCE + self.key).decode()}"
 

@@ -93,6 +93,12 @@ def stop(preview: Preview) -> None:
     running.evict([preview])
 
 
+def change_keys() -> None:
+    """Every browser must then open its previews from Fusion again."""
+    for preview in running.every():
+        preview.gateway.change_key()
+
+
 def _command(spot: Spot) -> str:
     chosen = settings.of(spot.project)
     if not chosen.preview_command:

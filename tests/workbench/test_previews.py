@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from fusion.devices import roster
+from fusion.web import hangups
 from fusion.workbench import dev_servers, preview_commands, previews
 from tests.support import processes_in, until
 from tests.support.model import writes
@@ -73,6 +75,9 @@ def test_two_tasks_with_the_users_own_port_each_get_a_guarded_preview_that_ends_
     assert "Listening &lt;b&gt;now" in page and "Other previews" in page and "?key=" not in page
     bench.ok("POST", f"/previews/{first['id']}/restart")
     assert settled(bench, first)["url"] == first["url"] and ask(first, Cookie=cookie)[0] == 200
+    with hangups.watching():
+        roster.revoke(roster.admit("A lost phone"))
+    assert ask(first, Cookie=cookie)[0] == 401 and ask(first, Cookie=enter(settled(bench, first)))[0] == 200
 
     bench.do("FN-1", "merge")
     bench.settle()
