@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-from peewee import ModelSelect
-
 from fusion.devices import push_service
 from fusion.devices.models import DEVICES, Device
 from fusion.devices.push_service import Gone, Refused, Unavailable
@@ -15,6 +13,7 @@ from fusion.store import events, secrets
 from fusion.store.changes import Change, announce
 from fusion.store.database import transaction
 from fusion.store.events import Event
+from fusion.tasks import needs
 from fusion.tasks.models import Task
 from fusion.text import listed, one_line
 from fusion.workflow.outcomes import Ask
@@ -53,14 +52,10 @@ def send_test(device: Device) -> None:
     _send(device, {"title": "Notifications work", "body": body, "url": "/devices", "tag": "test"})
 
 
-def needing_a_person() -> "ModelSelect[Task]":
-    return Task.select().where(Task.ask.is_null(False), ~Task.paused, ~Task.archived, ~Task.deleted)
-
-
 def _deliver(device_id: str, news: list[Event]) -> bool:
     """Tells of the cards as they stand now, so one that has been answered meanwhile is left out."""
     latest = {event.subject: event.id for event in news}
-    tasks = list(needing_a_person().where(Task.id.in_(list(latest))).order_by(Task.number))
+    tasks = list(needs.waiting_tasks().where(Task.id.in_(list(latest))).order_by(Task.number))
     if not tasks or not (device := Device.get_or_none(Device.id == device_id)):
         return False
     try:
@@ -86,7 +81,7 @@ def _send(device: Device, message: dict[str, Any]) -> None:
     try:
         if not subscription:
             raise Gone("Its subscription cannot be read. Turn notifications on again there.")
-        push_service.send(subscription, {**message, "count": needing_a_person().count()})
+        push_service.send(subscription, {**message, "count": needs.count()})
     except Refused as error:
         _note(device, subscription, error)
         raise

@@ -6,7 +6,7 @@ The share target's own POST never comes here: the service worker answers it, and
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from fusion.api import exchange
+from fusion.api import exchange, uploads
 from fusion.tasks import authoring
 from fusion.tasks.schemas import NewTask
 from fusion.web import replies
@@ -23,7 +23,8 @@ def show() -> ResponseReturnValue:
 
 
 @routes.post("/confirm")
+@uploads.taken
 def confirm() -> ResponseReturnValue:
     fields = replies.form_fields()
-    task = authoring.create(exchange.project(fields), NewTask.parse(fields))
+    task = authoring.create(exchange.project(fields), NewTask.parse(fields), files=uploads.given())
     return replies.go(url_for("tasks.show", task_id=task.id), f"Added {task.id}.")

@@ -10,7 +10,7 @@ function fill({ data: entries }) {
   description.value = [...new Set([...all("text"), ...all("url")])].join("\n\n");
   const transfer = new DataTransfer();
   for (const file of all("files")) if (file.name) transfer.items.add(file);
-  if (files && transfer.files.length) {
+  if (transfer.files.length) {
     files.files = transfer.files;
     files.dispatchEvent(new Event("change", { bubbles: true }));
   }

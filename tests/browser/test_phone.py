@@ -30,6 +30,9 @@ SHARE = """(fields) => {
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const form = make("form", { action: "/share", method: "post", enctype: "multipart/form-data" });
   for (const [name, value] of Object.entries(fields)) form.append(make("input", { name, value }));
+  const shared = new DataTransfer();
+  shared.items.add(new File(["It broke."], "log.txt"));
+  form.append(make("input", { type: "file", name: "files", files: shared.files }));
   document.body.appendChild(form).submit();
 }"""
 
@@ -96,6 +99,7 @@ def test_a_phone_pairs_installs_gets_a_push_shares_catches_up_and_is_revoked(ser
     assert len(server.ok("GET", "/tasks")) == 1
     phone.get_by_role("button", name="Add the task").click()
     expect(phone.get_by_role("heading", name="A bug")).to_be_visible()
+    assert [each["name"] for each in server.ok("GET", "/tasks/FN-2/attachments")] == ["log.txt"]
 
     elsewhere = f'<form method="post" action="{server.url}/share"><input name="text"><button>Send</button></form>'
     phone.route("http://127.0.0.1:1234/", lambda route: route.fulfill(content_type="text/html", body=elsewhere))
