@@ -82,6 +82,13 @@ def decide(task_id: str, decision: Decision) -> Task:
     return _approve(task_id, decision) if decision.verdict == "approve" else _return(task_id, decision)
 
 
+def send_back(task_id: str, text: str) -> Task:
+    """Drafts on lines go with it."""
+    if line_comments.drafts(find(task_id)):
+        return _return(task_id, Decision(verdict="return", text=text, head=None))
+    return steering.send_back(task_id, text)
+
+
 def placed(task: Task, comments: Sequence[LineComment]) -> list[Placed]:
     """In the task's whole diff as it is now."""
     if not comments or not (now := changes.of(task)):

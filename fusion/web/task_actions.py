@@ -6,7 +6,7 @@ from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
 from fusion.api import uploads
-from fusion.tasks import authoring, races, steering, undoing
+from fusion.tasks import authoring, races, reviewing, steering, undoing
 from fusion.tasks.models import Task, find
 from fusion.tasks.schemas import Choice, Message, Move, OptionalMessage, PlanText, Rewind, TaskChanges
 from fusion.web import replies
@@ -42,7 +42,7 @@ def retry(task_id: str) -> ResponseReturnValue:
 @routes.post("/send-back")
 @uploads.taken
 def send_back(task_id: str) -> ResponseReturnValue:
-    _say(steering.send_back, task_id, Message)
+    _say(reviewing.send_back, task_id, Message)
     return replies.stay("Sent back.")
 
 

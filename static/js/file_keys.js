@@ -5,7 +5,7 @@ const STEPS = { j: 1, k: -1 };
 document.addEventListener("keydown", (event) => {
   if (event.target.closest("input, textarea, select, dialog") || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = STEPS[event.key];
-  if (!step) return;
+  if (!step || localStorage.singleKeys === "off") return;
   const files = [...document.querySelectorAll("details.file")];
   const file = files[current(files) + step];
   file?.scrollIntoView();
