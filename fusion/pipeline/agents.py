@@ -13,7 +13,7 @@ from fusion.pipeline import enclosures, extras, workplaces
 from fusion.pipeline.run import ProjectRun, Run
 from fusion.repo.git import Git
 from fusion.store import events
-from fusion.tasks import lanes, plans
+from fusion.tasks import attachments, lanes, plans
 from fusion.text import clipped
 from fusion.workflow.outcomes import Ask, Hold
 
@@ -64,7 +64,7 @@ def converse(
         after_change=after_change,
         may_just_stop=at is None,
         allowed=task.context.get("allowed", ()),
-        exhibit=partial(enclosures.exhibit, task),
+        exhibit=partial(enclosures.exhibit, partial(attachments.of, task)),
         idle_tools=partial(enclosures.idle_tools, task, role),
     )
     # A child is held to the tools that it is given, and an ACP agent brings its own.

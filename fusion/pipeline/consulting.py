@@ -31,7 +31,7 @@ from fusion.harness import dispatch, read_tools
 from fusion.harness.brief import Brief
 from fusion.harness.failures import Postponed
 from fusion.harness.tools import A, Tool
-from fusion.pipeline import agents, extras, workplaces
+from fusion.pipeline import agents, enclosures, extras, workplaces
 from fusion.pipeline.jobs import ASKS, LONGEST_REASON
 from fusion.pipeline.planning import NAMES_IN_PROMPT
 from fusion.pipeline.run import ProjectRun
@@ -67,6 +67,7 @@ class Consulting(ProjectRun):
         *,
         finish: Tool[A],
         tools: Sequence[Tool[Any]] = (),
+        files: enclosures.Files = (),
         key: str = "",
         follow_up: str = "",
     ) -> A:
@@ -77,17 +78,19 @@ class Consulting(ProjectRun):
         same role and key goes on and is told that. `prompt` must still say everything: it may have to start anew.
         """
         lane, request = self._stored.model_lane, self._stored.request
+        readers = [enclosures.reader(lambda: files)] if files else []
         with events.acting(actor=role), extras.for_agent(self, role, lane) as added:
             brief = Brief(
                 role=role,
                 key=f"{role} {key}" if follow_up else f"{role} {key} {request}",
                 request=request,
                 instructions=agents.instructions_of(self, role.replace(" ", "_")),
-                opening=prompt,
+                opening=lambda: f"{prompt()}\n\n{enclosures.enclosed(files)}".strip(),
                 follow_up=follow_up,
-                tools=[*read_tools.for_commit(self.files), *tools],
+                tools=[*read_tools.for_commit(self.files), *tools, *readers],
                 finish=finish,
                 inbox=lambda after: [],
+                exhibit=partial(enclosures.exhibit, lambda: files),
                 spending_since=self._stored.spending_since,
             )
             workplace = partial(workplaces.for_reading, self, self.target_tip)

@@ -15,14 +15,17 @@ from fusion.inputs import Words
 from fusion.pipeline.run import Run
 from fusion.tasks import attachments, authoring, media, writings
 from fusion.tasks.attachments import Attachment
+from fusion.tasks.loose_files import LooseFile
 from fusion.tasks.media import Kind
 from fusion.tasks.models import Task, refined
 from fusion.tasks.writings import DocumentRevision
-from fusion.text import clipped
+from fusion.text import clipped, one_line
 
 TEXT_IN_PROMPT = 24_000  # Characters, shared by the files of one opening or one message.
 LONGEST_ORIGINAL = 8_000
 SECONDS_TO_SAVE = 60
+
+Files = Sequence[Attachment | LooseFile]
 
 
 class ReadAttachment(Arguments):
@@ -71,7 +74,7 @@ class WriteDocument(Arguments):
 
 def opening(task: Task) -> str:
     files = [each for each in attachments.of(task) if not each.with_message]
-    told = [_enclosed(task, files, writings.of(task))]
+    told = [enclosed(files, [writings.read(task, each.key) for each in writings.of(task)])]
     if original := refined(task):
         told.insert(0, prompts.render("refines", task=original, words=clipped(original.description, LONGEST_ORIGINAL)))
     return "\n\n".join(told).strip()
@@ -80,14 +83,14 @@ def opening(task: Task) -> str:
 def inbox(task: Task, after: int) -> list[tuple[int, str]]:
     def whole(text: str, names: Sequence[str]) -> str:
         files = [each for each in attachments.of(task) if each.name in names] if names else []
-        return f"{text}\n\n{_enclosed(task, files)}" if files else text
+        return f"{text}\n\n{enclosed(files)}" if files else text
 
     messages = authoring.messages_after(task, after)
     return [(each.id, whole(each.text, each.data.get("attachments", ()))) for each in messages]
 
 
-def exhibit(task: Task, name: str) -> Exhibit | None:
-    file = next((each for each in attachments.of(task) if each.name == name), None)
+def exhibit(files: Callable[[], Files], name: str) -> Exhibit | None:
+    file = next((each for each in files() if each.name == name), None)
     if file and file.kind == Kind.IMAGE:
         return Exhibit(name, Medium.IMAGE, media.image_pieces(file.read()))
     return Exhibit(name, Medium.PDF, media.pdf_pieces(file.read())) if file and file.kind == Kind.PDF else None
@@ -95,7 +98,7 @@ def exhibit(task: Task, name: str) -> Exhibit | None:
 
 def tools(run: Run, role: str) -> list[Tool[Any]]:
     found: list[Tool[Any]] = [
-        Tool("read_attachment", ReadAttachment, _telling(partial(_read_attachment, run.task))),
+        reader(partial(attachments.of, run.task)),
         Tool("read_document", ReadDocument, _telling(partial(_read_document, run.task))),
     ]
     if role in ("planner", "executor"):
@@ -113,19 +116,25 @@ def idle_tools(task: Task, role: str) -> list[str]:
     return idle
 
 
-def _enclosed(task: Task, files: Sequence[Attachment], documents: Sequence[DocumentRevision] = ()) -> str:
+def reader(files: Callable[[], Files]) -> Tool[ReadAttachment]:
+    return Tool("read_attachment", ReadAttachment, partial(_read_attachment, files))
+
+
+def enclosed(files: Files, documents: Sequence[DocumentRevision] = ()) -> str:
     """Short texts are given whole, and the long ones share what room is left."""
-    texts: list[Attachment | DocumentRevision] = [*(each for each in files if each.kind == Kind.TEXT), *documents]
+    texts: list[Attachment | LooseFile | DocumentRevision] = [each for each in files if each.kind == Kind.TEXT]
+    texts += documents
     excerpts, room = {}, TEXT_IN_PROMPT
     for done, each in enumerate(sorted(texts, key=lambda each: each.size)):
-        text = media.text(each.read()) if isinstance(each, Attachment) else writings.read(task, each.key).text
+        text = each.text if isinstance(each, DocumentRevision) else media.text(each.read())
         share = min(len(text), room // (len(texts) - done))
         excerpts[each], room = writings.excerpt(text, 0, share), room - share
     return prompts.render("enclosures", files=files, documents=documents, excerpts=excerpts, mark=exhibits.mark)
 
 
-def _read_attachment(task: Task, call: ReadAttachment) -> str:
-    file = attachments.named(task, call.name)
+def _read_attachment(files: Callable[[], Files], call: ReadAttachment) -> str:
+    if not (file := next((each for each in files() if each.name == call.name), None)):
+        raise BadInput(f"There is no attachment {one_line(call.name)}.")
     if file.kind == Kind.IMAGE:
         return exhibits.mark(file.name)
     if file.kind == Kind.OTHER:

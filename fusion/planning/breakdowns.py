@@ -7,7 +7,7 @@ from fusion.planning import interviews
 from fusion.planning.models import Interview, Stage
 from fusion.planning.schemas import DraftChanges, Subtask
 from fusion.store.database import transaction
-from fusion.tasks import authoring, dependencies, transition
+from fusion.tasks import attachments, authoring, dependencies, transition, writings
 from fusion.tasks.models import Task, find
 from fusion.tasks.schemas import NewTask
 from fusion.text import listed
@@ -68,7 +68,7 @@ def create_tasks(interview_id: int, edited: Sequence[Subtask] | None = None) -> 
             own = [made[number].id for number in each.dependencies]
             dependencies.add_to_new(made[each.id], [*own, *inherited])
         if original:
-            _replace(original, [task.id for task in made.values()])
+            _replace(original, list(made.values()))
         interviews.end_in(interview, list(made.values()))
     return interview
 
@@ -116,7 +116,11 @@ def _as_task(interview: Interview, subtask: Subtask) -> NewTask:
     return NewTask.parse({"title": subtask.title, "description": text, **passed_on})
 
 
-def _replace(original: Task, parts: list[str]) -> None:
+def _replace(original: Task, subtasks: Sequence[Task]) -> None:
+    parts = [task.id for task in subtasks]
+    for task in subtasks:
+        attachments.copy(original, task)
+        writings.copy(original, task)
     for task in dependencies.unfinished_dependents(original):
         dependencies.swap(task, original, parts)
         transition.edited(task, f"Now depends on {listed(parts)}, into which {original.id} was broken down.")

@@ -14,7 +14,7 @@ from fusion.pipeline.consulting import Consulting
 from fusion.planning import breakdowns, interviews
 from fusion.planning.models import SUBJECT, Interview, Stage
 from fusion.planning.schemas import MOST_SUBTASKS, Subtask
-from fusion.tasks import authoring, plans
+from fusion.tasks import attachments, authoring, loose_files, plans
 from fusion.text import counted, one_line
 
 Line = Annotated[Words, AfterValidator(lambda text: one_line(text, 300))]
@@ -82,6 +82,7 @@ def _interview(run: Consulting, interview: Interview) -> Conclusion:
         run.ask,
         "interviewer",
         lambda: prompts.render("interviewer_opening", files=run.overview(), **facts),
+        files=loose_files.of(run.subject),
         key=str(interview.round),
         follow_up=prompts.render("_answers", **facts),
     )
@@ -95,13 +96,15 @@ def _interview(run: Consulting, interview: Interview) -> Conclusion:
 
 
 def _split(run: Consulting, interview: Interview) -> Conclusion:
+    task = interview.original
+
     def opening() -> str:
-        task = interview.original
         notes = [each.text for each in authoring.messages_after(task, 0)] if task else []
         plan = task and plans.of(task)
         return prompts.render("splitter_opening", work=task or interview, plan=plan, notes=notes, files=run.overview())
 
-    proposed = run.ask("splitter", opening, finish=Tool("submit_subtasks", SubmitSubtasks, _check))
+    files = attachments.of(task) if task else loose_files.of(run.subject)
+    proposed = run.ask("splitter", opening, files=files, finish=Tool("submit_subtasks", SubmitSubtasks, _check))
     return partial(_proposed, interview, proposed.numbered())
 
 

@@ -12,7 +12,8 @@ from fusion.store import events
 from fusion.store.changes import Change, announce
 from fusion.store.database import transaction
 from fusion.store.projects import Project
-from fusion.tasks import authoring, consultations, transition
+from fusion.tasks import authoring, consultations, loose_files, transition
+from fusion.tasks.attachments import Upload
 from fusion.tasks.models import Task
 from fusion.tasks.schemas import NewTask
 from fusion.text import listed, one_line
@@ -35,11 +36,12 @@ def find(interview_id: int) -> Interview:
     return interview
 
 
-def start(project: Project, new: NewInterview) -> Interview:
+def start(project: Project, new: NewInterview, files: Sequence[Upload] = ()) -> Interview:
     with transaction():
         interview = Interview.create(
             project=project, stage="", idea=new.description, priority=new.priority, most_questions=new.max_questions
         )
+        loose_files.keep(interview.subject, files)
         enter(interview, Stage.THINKING, "started", f"Began to plan: {interview.headline}")
     return interview
 
@@ -158,6 +160,7 @@ def enter(interview: Interview, stage: Stage, what: str, text: str) -> None:
 
 def end_in(interview: Interview, tasks: Sequence[Task]) -> None:
     interview.tasks = [task.id for task in tasks]
+    loose_files.move(interview.subject, tasks)
     Todo.update(task=tasks[-1]).where(Todo.interview == interview, Todo.task.is_null()).execute()
     enter(interview, Stage.DONE, "ended", f"Became {listed(interview.tasks)}.")
 

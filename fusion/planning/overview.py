@@ -8,8 +8,9 @@ from peewee import ModelSelect, Value
 
 from fusion.planning.models import MODELS_TURN, PERSONS_TURN, SUBJECT, Interview, Stage
 from fusion.store.projects import Project
-from fusion.tasks import consultations
+from fusion.tasks import consultations, needs
 from fusion.tasks.consultations import Consultation
+from fusion.tasks.needs import Kind, Need, Source
 from fusion.tasks.standing import Standing, Status
 from fusion.text import counted
 
@@ -17,26 +18,10 @@ from fusion.text import counted
 @dataclass(frozen=True)
 class Waiting:
     id: int
-    project: Project
-    headline: str
     reason: str
     """The question, what is ready to be looked over, or why it failed."""
-    since: float
     failed: bool
     question: dict[str, Any] | None
-
-
-def waiting(limit: int = 200) -> list[Waiting]:
-    """In every project, the longest wait first."""
-    rows = list(_waiting().select(Interview, Project).order_by(Interview.since).limit(limit))
-    stuck = Consultation.subject.in_([each.subject for each in rows if each.stage in MODELS_TURN])
-    failures = {each.subject: each for each in Consultation.select().where(stuck)}
-    found = [_entry(each, failures.get(each.subject)) for each in rows]
-    return sorted(found, key=lambda each: each.since)
-
-
-def count_waiting() -> int:
-    return _waiting().count()
 
 
 def listing(project: Project, *, ended: bool | None = None, after: int = 0, limit: int) -> list[Interview]:
@@ -68,10 +53,19 @@ def _waiting() -> "ModelSelect[Interview]":
     return query.where(Interview.stage.in_(PERSONS_TURN) | has_failed)
 
 
-def _entry(interview: Interview, failure: Consultation | None) -> Waiting:
+def _needs(limit: int) -> list[Need]:
+    rows = list(_waiting().order_by(Interview.since).limit(limit))
+    stuck = Consultation.subject.in_([each.subject for each in rows if each.stage in MODELS_TURN])
+    failures = {each.subject: each for each in Consultation.select().where(stuck)}
+    return [_need(each, failures.get(each.subject)) for each in rows]
+
+
+def _need(interview: Interview, failure: Consultation | None) -> Need:
     reason, since = (failure.reason, failure.failed_at) if failure else (_at_rest(interview).reason, interview.since)
-    question = open_question(interview)
-    return Waiting(interview.id, interview.project, interview.headline, reason, since, bool(failure), question)
+    about = Waiting(interview.id, reason, bool(failure), open_question(interview))
+    kind = Kind.FAILURE if failure else Kind.QUESTION if about.question else Kind.APPROVAL
+    said = (interview.headline, reason, since, f"/interviews/{interview.id}")
+    return Need("interview", interview.subject, interview.project_id, kind, *said, about)
 
 
 def _at_rest(interview: Interview) -> Standing:
@@ -82,3 +76,6 @@ def _at_rest(interview: Interview) -> Standing:
     if interview.stage == Stage.DRAFT:
         return Standing(Status.WAITING, "The draft is ready to look over.")
     return Standing(Status.WAITING, f"{counted(len(interview.subtasks), 'subtask')} to look over.")
+
+
+needs.SOURCES.append(Source(lambda: _waiting().count(), _needs))

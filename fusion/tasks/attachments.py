@@ -96,7 +96,7 @@ def store(task: Task, files: Sequence[Upload], *, with_message: bool = False) ->
             raise BadInput(f"A task can have {MOST_A_TASK} attachments. Erase some first.", "TOO_MANY_FILES")
         stored = []
         for file in files:
-            taken.add(name := _free_name(file.name, taken))
+            taken.add(name := free_name(file.name, taken))
             nature = file.nature
             Content.insert(
                 digest=file.digest, data=file.data, thumbnail=nature.thumbnail
@@ -145,7 +145,7 @@ def copy(source: Task, to: Task) -> None:
         Attachment.create(**{**each.__data__, "id": None, "task": to.id, "with_message": False})
 
 
-def _free_name(name: str, taken: set[str]) -> str:
+def free_name(name: str, taken: set[str]) -> str:
     path = PurePosixPath(name)
     numbered = (f"{path.stem}-{number}{path.suffix}" if number > 1 else name for number in count(1))
     return next(each for each in numbered if each not in taken)

@@ -6,13 +6,13 @@ from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic_core import from_json
 
-from fusion.api import exchange
+from fusion.api import exchange, uploads
 from fusion.errors import BadInput
 from fusion.harness import transcript
 from fusion.planning import breakdowns, interviews, overview
 from fusion.planning.models import Interview
 from fusion.planning.schemas import Answer, DraftChanges, NewInterview, Subtask, Subtasks
-from fusion.tasks import board
+from fusion.tasks import board, loose_files
 from fusion.tasks.models import Task
 from fusion.web import replies
 from fusion.web.pages import ROWS_A_PAGE, Page, Regions, live_page, part, required_project
@@ -46,7 +46,7 @@ def show(interview_id: int) -> Page:
     tasks = Task.select().where(Task.id.in_(interview.tasks)).order_by(Task.number)
     regions: Regions = {
         "interview-head": part(_PARTS, "head", interview, stands, transcript.usage(interview.subject)),
-        "interview-answers": part(_PARTS, "answers", interview),
+        "interview-answers": part(_PARTS, "answers", interview, loose_files.of(interview.subject)),
         "interview-now": part(_PARTS, "now", interview, stands, board.cards(interview.project, list(tasks))),
     }
     subject = None if interview.tasks else interview.subject
@@ -54,8 +54,9 @@ def show(interview_id: int) -> Page:
 
 
 @routes.post("/interviews")
+@uploads.taken
 def start() -> ResponseReturnValue:
-    return _go_to(interviews.start(exchange.project(), NewInterview.parse(replies.form_fields())))
+    return _go_to(interviews.start(exchange.project(), NewInterview.parse(replies.form_fields()), uploads.given()))
 
 
 @routes.post("/tasks/<task_id>/break-down")

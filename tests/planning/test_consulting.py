@@ -1,7 +1,6 @@
 import threading
 
 from fusion.demo.chat_server import Answer, Refusal
-from fusion.planning import overview
 from tests.acp.support import Small
 from tests.planning.support import Session, Talk, draft, question
 
@@ -33,7 +32,7 @@ def test_a_failure_is_a_sentence_and_a_retry_or_a_mended_setting_goes_on(board):
     session = Session.start(board, talk)
 
     assert "taskBudgetTokens" in session.settled()["reason"] and not talk.requests
-    assert [each.failed for each in overview.waiting()] == [True] and "Try again" in board.page(session.path)
+    assert all("Try again" in board.page(path) for path in ("/inbox", session.path))
     board.set(taskBudgetTokens=None)
     assert session.settled()["status"] == "failed" and "key" in session.now()["reason"]
     session.do("retry")

@@ -1,13 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from click.testing import CliRunner
-from flask import get_template_attribute
 
 from fusion.cli import main
 from fusion.demo.script import Script
-from fusion.planning import interviews, overview
+from fusion.planning import interviews
 from fusion.planning.schemas import DraftChanges
 from fusion.store.database import db
+from fusion.tasks import needs
+from tests.describing.support import images, picture, send
 from tests.planning.support import Session, Talk, draft, parts, question
 from tests.support.model import call, writes
 
@@ -25,10 +26,9 @@ def test_an_interview_asks_one_question_at_a_time_and_becomes_exactly_one_task(b
 
     assert session.settled()["reason"] == "Where <b>?" and "the words of the repository" in talk.requests[1].raw
     assert "Where &lt;b&gt;?" in board.page(session.path) and "Where &lt;b&gt;?" in board.page("/interviews")
-    (entry,) = overview.waiting()
-    assert (entry.id, entry.project, entry.reason, overview.count_waiting()) == (1, board.project, "Where <b>?", 1)
-    with board.app.test_request_context():
-        assert 'action="/interviews/1/answer"' in get_template_attribute("interviews/question.html", "waiting")(entry)
+    (need,) = board.ok("GET", "/inbox")
+    assert (need["kind"], need["reason"], need["path"], needs.count()) == ("question", "Where <b>?", session.path, 1)
+    assert 'action="/interviews/1/answer"' in board.page("/inbox")
     assert "takes one option" in session.refused("answer", chosen=["Titles", "Bodies"])
     assert "not one of the options" in session.refused("answer", chosen=["Elsewhere"])
     assert "Choose an option" in session.refused("answer", text=" ")
@@ -38,7 +38,7 @@ def test_an_interview_asks_one_question_at_a_time_and_becomes_exactly_one_task(b
         session.do("answer", question=1, chosen=["Titles"])
         assert session.settled()["reason"] == "For whom?"
     session.do("answer", chosen=["You", "Me"], text="and guests")
-    assert overview.count_waiting() == 0
+    assert needs.count() == 0
     session.settled()
     session.do("answer", youDecide=True)
     assert session.settled()["draft"]["title"] == "Add search"
@@ -53,7 +53,22 @@ def test_an_interview_asks_one_question_at_a_time_and_becomes_exactly_one_task(b
         assert list(pool.map(press, range(4))) == [["FN-1"]] * 4
     (task,) = board.ok("GET", "/tasks")
     assert (task["title"], task["description"], task["priority"]) == ("Search titles", "Search the titles.", "high")
-    assert overview.waiting() == [] and "/tasks/FN-1" in board.page(session.path)
+    assert needs.count() == 0 and "/tasks/FN-1" in board.page(session.path)
+
+
+def test_files_that_come_with_an_idea_are_shown_to_the_model_and_reach_every_subtask(board):
+    talk = Talk(call("read_attachment", name="log.txt"), lambda asked: draft(description=talk.marker), parts([], [1]))
+    files = {"log.txt": b"It broke.", "screen.png": picture()}
+    assert send(board, "/interviews", files, description=board.model.learn(talk), priority="high")[0] == 303
+    session = Session(board, {"id": 1})
+    session.settled()
+    assert "screen.png" in board.page(session.path) and talk.requests[1].raw.count("It broke.") == 2
+    session.do("break-down")
+    session.settled()
+    assert [len(images(asked)) for asked in talk.requests] == [1, 1, 1]
+
+    for task_id in session.do("create-subtasks")["tasks"]:
+        assert [each["name"] for each in board.ok("GET", f"/tasks/{task_id}/attachments")] == list(files)
 
 
 def test_a_changed_answer_drops_what_followed_and_the_questions_have_an_end(board):
@@ -105,7 +120,7 @@ def test_a_discarded_breakdown_lets_its_task_go_on_and_a_finished_task_is_not_bu
     session.settled()
 
     assert board.ok("DELETE", session.path)["stage"] == "discarded" and board.task(big)["status"] == "queued"
-    assert overview.count_waiting() == 0 and "discarded" in session.refused("create-subtasks")
+    assert needs.count() == 0 and "discarded" in session.refused("create-subtasks")
     assert session.do("restore")["stage"] == "subtasks" and board.task(big)["status"] == "paused"
     board.do(big, "close")
     assert "build it twice" in session.refused("create-subtasks")

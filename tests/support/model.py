@@ -11,7 +11,7 @@ KEY = "test-model-key-7d3e9b1a"
 FINISHERS = {"submit_plan": "planner", "task_done": "executor", "submit_review": "reviewer", "submit_ranking": "judge"}
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return Answer(calls=[(name, arguments)])
 
 
