@@ -1,7 +1,7 @@
 """Reading a request and shaping a reply, the same way on every route."""
 
-from collections.abc import Sequence
-from typing import Any, Generic, Literal, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Generic, Literal, TypeVar
 from urllib.parse import urlencode
 
 from flask import Response, jsonify, request
@@ -14,11 +14,15 @@ from fusion.store.projects import Project
 
 USUAL_LIMIT = 200
 HIGHEST_LIMIT = 1000
+HIGHEST_NUMBER = 2**53
+
+Row = TypeVar("Row")
 
 # What a view's return annotation can say, beside a plain shape. The OpenAPI document is read from it.
 Shape = TypeVar("Shape")
 Created = tuple[Shape, Literal[201]]
 Accepted = tuple[Shape, Literal[202]]
+Download = Annotated[Response, "A file's own bytes, of whatever media type."]
 
 
 class Json(Response, Generic[Shape]):
@@ -63,7 +67,7 @@ def project(data: dict[str, Any] | None = None) -> Project:
     return projects.pick(request.args.get("projectId") or in_body)
 
 
-def number(name: str, default: int = 0, lowest: int = 0, highest: int = 2**53) -> int:
+def number(name: str, default: int = 0, lowest: int = 0, highest: int = HIGHEST_NUMBER) -> int:
     given = request.args.get(name) or str(default)
     if not (given.isascii() and given.isdigit() and len(given) < 20 and lowest <= int(given) <= highest):
         raise BadInput(f"{name} must be a whole number from {lowest} to {highest}.")
@@ -88,6 +92,13 @@ def paged(items: Sequence[Shape], positions: Sequence[int]) -> Paged[Shape]:
         query = urlencode({**request.args, "after": positions[limit() - 1]})
         response.headers["Link"] = f'<{request.path}?{query}>; rel="next"'
     return response
+
+
+def paged_by_offset(read: Callable[[int, int], Sequence[Row]], render: Callable[[Row], Shape]) -> Paged[Shape]:
+    """For rows that have no id: `after` counts them. `read` is given how many to skip, and the most to return."""
+    start = number("after")
+    rows = read(start, limit() + 1)
+    return paged([render(row) for row in rows], range(start + 1, start + len(rows) + 1))
 
 
 def refusal(message: str, code: str, status: int) -> Response:

@@ -1,13 +1,15 @@
-from typing import Any
+from typing import Literal
 
-from flask import Blueprint, Response
+from flask import Blueprint
+from typing_extensions import TypedDict
 
 from fusion.api import exchange
-from fusion.api.files import paged_from, path, spot
+from fusion.api.exchange import Accepted, Created, Paged, Text
+from fusion.api.files import AtPath, InSpot
 from fusion.errors import BadInput
 from fusion.tasks.changes import Changes
-from fusion.tasks.documents import Document, timestamp
-from fusion.text import camel
+from fusion.tasks.documents import timestamp
+from fusion.tasks.shapes import fill
 from fusion.workbench.git import branches, history, status, syncing
 from fusion.workbench.git.branches import Named, NewBranch
 from fusion.workbench.git.status import Committing, Selection
@@ -18,110 +20,171 @@ routes = Blueprint("git", __name__)
 LARGEST_DIFF = 5_000_000
 
 
+class PendingAt(AtPath):
+    staged: bool = False
+
+
+class PendingChange(TypedDict):
+    path: str
+    state: Literal["new", "changed", "deleted", "conflict"]
+
+
+class GitStatus(TypedDict):
+    staged: list[PendingChange]
+    unstaged: list[PendingChange]
+
+
+class Commit(TypedDict):
+    id: str
+    parents: list[str]
+    author: str
+    at: str
+    taskId: str | None
+    subject: str
+    body: str
+
+
+class Branch(TypedDict):
+    """`ahead` and `behind` count from the target branch. `againstUpstream` is in git's words."""
+
+    name: str
+    commit: str
+    at: str
+    upstream: str
+    againstUpstream: str
+    subject: str
+    isCurrent: bool
+    isCheckedOut: bool
+    isTarget: bool
+    isTasks: bool
+    ahead: int
+    behind: int
+
+
+class Worktree(TypedDict):
+    path: str
+    branch: str | None
+    commit: str
+    isMissing: bool
+    task: str | None
+
+
+class SyncReport(TypedDict):
+    state: Literal["running", "done", "failed"]
+    text: str
+    at: str | None
+
+
+class Sync(TypedDict):
+    """`remotes` gives each remote's address by its name."""
+
+    branch: str | None
+    remotes: dict[str, str]
+    latest: SyncReport | None
+
+
 @routes.get("/git/status")
-def pending() -> Document:
+def pending(query: InSpot) -> GitStatus:
     """List the staged and unstaged changes."""
-    sides = vars(status.of(spot())).items()
-    return {side: [{"path": each.path, "state": each.state} for each in found] for side, found in sides}
+    found = status.of(query.spot())
+    staged, unstaged = ([fill(PendingChange, each) for each in side] for side in (found.staged, found.unstaged))
+    return {"staged": staged, "unstaged": unstaged}
 
 
 @routes.get("/git/diff")
-def pending_diff() -> Response:
+def pending_diff(query: PendingAt) -> Text:
     """Get the uncommitted change to `path` as a patch. With `staged`, the staged one."""
-    with status.changes(spot(), path(), staged=exchange.flag("staged")) as changes:
+    with status.changes(query.spot(), query.path, staged=query.staged) as changes:
         return _patch(changes, None)
 
 
 @routes.post("/git/stage")
-def stage() -> Document:
+def stage(query: InSpot, body: Selection) -> GitStatus:
     """Stage the changes to `paths`, or all."""
-    status.stage(spot(), Selection.parse(exchange.body()))
-    return pending()
+    status.stage(query.spot(), body)
+    return pending(query)
 
 
 @routes.post("/git/unstage")
-def unstage() -> Document:
+def unstage(query: InSpot, body: Selection) -> GitStatus:
     """Unstage the changes to `paths`, or all."""
-    status.unstage(spot(), Selection.parse(exchange.body()))
-    return pending()
+    status.unstage(query.spot(), body)
+    return pending(query)
 
 
 @routes.post("/git/commits")
-def commit() -> tuple[Document, int]:
+def commit(query: InSpot, body: Committing) -> Created[Commit]:
     """Commit what is staged. In a task's worktree, commit everything as a checkpoint."""
-    here = spot()
-    return _document(history.find(here, status.commit(here, Committing.parse(exchange.body())))), 201
+    return _commit(history.find(spot := query.spot(), status.commit(spot, body))), 201
 
 
 @routes.get("/git/commits")
-def log() -> Response:
+def log(query: InSpot) -> Paged[Commit]:
     """List the commits, newest first."""
-    start = exchange.number("after")
-    return paged_from(start, [_document(each) for each in history.log(spot(), start, exchange.limit() + 1)])
+    return exchange.paged_by_offset(lambda start, most: history.log(query.spot(), start, most), _commit)
 
 
 @routes.get("/git/commits/<commit_id>/diff")
-def commit_diff(commit_id: str) -> Response:
+def commit_diff(commit_id: str, query: AtPath) -> Text:
     """Get a commit as a patch, whole or for one `path`."""
-    here = spot()
-    return _patch(history.changes(here, history.find(here, commit_id)), path())
+    return _patch(history.changes(spot := query.spot(), history.find(spot, commit_id)), query.path)
 
 
 @routes.get("/git/branches")
-def list_branches() -> Response:
+def list_branches(query: InSpot) -> Paged[Branch]:
     """List the branches, with how far each is ahead of and behind the target."""
-    start = exchange.number("after")
-    found = branches.listing(spot().project, start, exchange.limit() + 1)
-    return paged_from(start, [_document(each) for each in found])
+    return exchange.paged_by_offset(lambda start, most: branches.listing(query.spot().project, start, most), _branch)
 
 
 @routes.post("/git/branches")
-def create_branch() -> tuple[Document, int]:
+def create_branch(query: InSpot, body: NewBranch) -> Created[Branch]:
     """Create a branch at `start`, or at the checkout's commit."""
-    return _document(branches.create(spot(), NewBranch.parse(exchange.body()))), 201
+    return _branch(branches.create(query.spot(), body)), 201
 
 
 @routes.delete("/git/branches/<path:name>")
-def delete_branch(name: str) -> Document:
+def delete_branch(name: str, query: InSpot) -> Branch:
     """Delete a branch that the target branch contains."""
-    return _document(branches.delete(spot(), name))
+    return _branch(branches.delete(query.spot(), name))
 
 
 @routes.post("/git/switch")
-def switch() -> Document:
+def switch(query: InSpot, body: Named) -> Branch:
     """Switch the project's checkout to a branch."""
-    here, name = spot(), Named.parse(exchange.body()).name
-    branches.switch(here, name)
-    return _document(branches.find(here.project, name))
+    branches.switch(spot := query.spot(), body.name)
+    return _branch(branches.find(spot.project, body.name))
 
 
 @routes.get("/git/worktrees")
-def worktrees() -> list[Document]:
+def worktrees(query: InSpot) -> list[Worktree]:
     """List the worktrees, with their tasks."""
-    return [{**_document(each), "task": each.task and each.task.id} for each in branches.checkouts(spot().project)]
+    return [fill(Worktree, each, task=each.task and each.task.id) for each in branches.checkouts(query.spot().project)]
 
 
 @routes.get("/git/sync")
-def sync() -> Document:
+def sync(query: InSpot) -> Sync:
     """Get the checkout's branch, the remotes, and how the latest fetch, pull or push went."""
-    project = spot().project
-    latest = syncing.latest(project)
-    report = _document(latest) if latest else None
+    latest = syncing.latest(project := query.spot().project)
+    report = fill(SyncReport, latest, at=latest.at and timestamp(latest.at)) if latest else None
     return {"branch": branches.current(project), "remotes": syncing.remotes(project), "latest": report}
 
 
 @routes.post("/git/<any(fetch, pull, push):errand>")
-def start_sync(errand: str) -> tuple[Document, int]:
+def start_sync(errand: str, query: InSpot) -> Accepted[Sync]:
     """Start a fetch, a fast-forward pull, or a push that is never forced."""
-    syncing.start(spot(), Errand(errand))
-    return sync(), 202
+    syncing.start(query.spot(), Errand(errand))
+    return sync(query), 202
 
 
-def _document(row: Any) -> Document:
-    return {camel(name): timestamp(value) if name == "at" and value else value for name, value in vars(row).items()}
+def _commit(row: history.Commit) -> Commit:
+    return fill(Commit, row, at=timestamp(row.at))
 
 
-def _patch(changes: Changes | None, only: str | None) -> Response:
+def _branch(row: branches.Branch) -> Branch:
+    return fill(Branch, row, at=timestamp(row.at))
+
+
+def _patch(changes: Changes | None, only: str | None) -> Text:
     if not changes or (patch := changes.patch(only, LARGEST_DIFF)).cut:
         raise BadInput(f"The diff is larger than {LARGEST_DIFF:,} bytes. Read it with git.", "DIFF_TOO_LARGE")
-    return Response(patch.raw, mimetype="text/plain")
+    return Text(patch.raw)

@@ -42,9 +42,9 @@ class BulkResult(TypedDict):
 @routes.get("/inbox")
 def inbox() -> Paged[Need]:
     """List all that waits for a person, in any project, the longest wait first."""
-    start = exchange.number("after")
-    found = needs.oldest(start + exchange.limit() + 1)[start:]
-    return exchange.paged([fill(Need, each, title=each.headline) for each in found], range(start + 1, 2**53))
+    return exchange.paged_by_offset(
+        lambda start, most: needs.oldest(start + most)[start:], lambda each: fill(Need, each, title=each.headline)
+    )
 
 
 @routes.get("/overview")

@@ -23,13 +23,16 @@ def supplying(view: View, wanted: dict[str, Any]) -> View:
     @wraps(view)
     def supply(**arguments: Any) -> Any:
         body = None
-        if "body" in wanted:
-            body = uploads.fields(wanted["body"]) if uploads.are_sent_to(view) else exchange.body()
+        if wanted.get("body") is bytes:
+            arguments["body"] = request.get_data()
+        elif "body" in wanted:
+            is_form = uploads.are_sent_to(view) or uploads.are_needed_by(view)
+            body = uploads.fields(wanted["body"]) if is_form else exchange.body()
         if "project" in wanted:
             arguments["project"] = exchange.project(body)
         if "query" in wanted:
             arguments["query"] = wanted["query"].parse(request.args.to_dict())
-        if "body" in wanted:  # One that is no Input comes as a dictionary, for its verb to check.
+        if body is not None:  # One that is no Input comes as a dictionary, for its verb to check.
             is_input = isinstance(wanted["body"], type) and issubclass(wanted["body"], Input)
             arguments["body"] = wanted["body"].parse(body) if is_input else body
         return view(**arguments)

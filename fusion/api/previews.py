@@ -2,8 +2,8 @@ from urllib.parse import urlsplit
 
 from flask import Blueprint, current_app, request
 
-from fusion.api import exchange
-from fusion.tasks.documents import Document
+from fusion.api.exchange import Created
+from fusion.store.projects import Project
 from fusion.workbench import documents, previews
 from fusion.workbench.schemas import Where
 
@@ -11,34 +11,33 @@ routes = Blueprint("previews", __name__)
 
 
 @routes.get("/previews")
-def index() -> list[Document]:
+def index(project: Project) -> list[documents.Preview]:
     """List the project's previews."""
-    return [documents.preview(each, asked_hostname()) for each in previews.running.every(exchange.project())]
+    return [documents.preview(each, asked_hostname()) for each in previews.running.every(project)]
 
 
 @routes.post("/previews")
-def start() -> tuple[Document, int]:
+def start(project: Project, body: Where) -> Created[documents.Preview]:
     """Start the preview of a task or of the project, unless it is running."""
-    project = exchange.project(data := exchange.body())
-    return documents.preview(previews.start(Where.parse(data).spot(project), listens_on()), asked_hostname()), 201
+    return documents.preview(previews.start(body.spot(project), listens_on()), asked_hostname()), 201
 
 
 @routes.get("/previews/<preview_id>")
-def show(preview_id: str) -> Document:
+def show(preview_id: str) -> documents.PreviewWithLog:
     """Read a preview, with the end of its log."""
     preview = previews.running.find(preview_id)
-    return documents.preview(preview, asked_hostname()) | {"log": preview.server.log.text()}
+    return {**documents.preview(preview, asked_hostname()), "log": preview.server.log.text()}
 
 
 @routes.post("/previews/<preview_id>/restart")
-def restart(preview_id: str) -> Document:
+def restart(preview_id: str) -> documents.Preview:
     """Start a preview's server anew, at the same address."""
     (preview := previews.running.find(preview_id)).restart()
     return documents.preview(preview, asked_hostname())
 
 
 @routes.delete("/previews/<preview_id>")
-def stop(preview_id: str) -> Document:
+def stop(preview_id: str) -> documents.Preview:
     """Stop a preview."""
     previews.stop(preview := previews.running.find(preview_id))
     return documents.preview(preview, asked_hostname())

@@ -82,9 +82,8 @@ class CommentOnLine(TypedDict):
 @routes.get("/tasks/<task_id>/files")
 def files(task_id: str, query: Since) -> Paged[ChangedFile]:
     """List the files that a task changes, or has changed since the commit `since`."""
-    found, start = changes.of(find(task_id), query.since), exchange.number("after")
-    page = found.files[start : start + exchange.limit() + 1] if found else []
-    return exchange.paged([fill(ChangedFile, each) for each in page], range(start + 1, start + len(page) + 1))
+    changed = found.files if (found := changes.of(find(task_id), query.since)) else []
+    return exchange.paged_by_offset(lambda start, most: changed[start:][:most], lambda each: fill(ChangedFile, each))
 
 
 @routes.get("/tasks/<task_id>/evidence")

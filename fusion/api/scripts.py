@@ -1,36 +1,40 @@
 from flask import Blueprint
+from typing_extensions import TypedDict
 
-from fusion.api import exchange
-from fusion.tasks.documents import Document
+from fusion.api.exchange import Created
+from fusion.store.projects import Project
+from fusion.tasks.shapes import fill
 from fusion.workbench import documents, scripts, terminals
 from fusion.workbench.schemas import NewScript, Where
 
 routes = Blueprint("scripts", __name__)
 
 
+class SavedScript(TypedDict):
+    name: str
+    command: str
+
+
 @routes.get("/scripts")
-def index() -> list[Document]:
+def index(project: Project) -> list[SavedScript]:
     """List the project's saved scripts."""
-    return [each.document() for each in scripts.of(exchange.project())]
+    return [fill(SavedScript, each) for each in scripts.of(project)]
 
 
 @routes.post("/scripts")
-def add() -> tuple[Document, int]:
+def add(project: Project, body: NewScript) -> Created[SavedScript]:
     """Save a script."""
-    project = exchange.project(data := exchange.body())
-    new = NewScript.parse(data)
-    return scripts.add(project, new.name, new.command, replace=new.replace).document(), 201
+    return fill(SavedScript, scripts.add(project, body.name, body.command, replace=body.replace)), 201
 
 
 @routes.delete("/scripts/<name>")
-def remove(name: str) -> Document:
+def remove(name: str, project: Project) -> SavedScript:
     """Remove a script."""
-    scripts.remove(script := scripts.find(exchange.project(), name))
-    return script.document()
+    scripts.remove(script := scripts.find(project, name))
+    return fill(SavedScript, script)
 
 
 @routes.post("/scripts/<name>/run")
-def run(name: str) -> tuple[Document, int]:
+def run(name: str, project: Project, body: Where) -> Created[documents.Terminal]:
     """Run a script in a new terminal session, in a task's worktree or in the project."""
-    project = exchange.project(data := exchange.body())
-    return documents.terminal(terminals.run_script(Where.parse(data).spot(project), scripts.find(project, name))), 201
+    return documents.terminal(terminals.run_script(body.spot(project), scripts.find(project, name))), 201

@@ -1,15 +1,24 @@
-from flask import Blueprint, request
+from typing import Literal
 
-from fusion.api import exchange
+from flask import Blueprint
+from pydantic import Field
+
+from fusion.inputs import Query
 from fusion.planning import documents, importing, task_files
-from fusion.tasks.documents import Document
+from fusion.planning.shapes import ImportReport
+from fusion.store.projects import Project
 
 routes = Blueprint("task_import", __name__)
 
 
+class Importing(Query):
+    format: Literal["csv", "json", "markdown"] | None = Field(None, description="Left out, the text gives it.")
+    dry_run: bool = False
+    start: bool = Field(False, description="Let agents start on the tasks. Otherwise they arrive paused.")
+
+
 @routes.post("/tasks/import")
-def load() -> Document:
-    """Import the CSV, JSON or Markdown checklist that is the body. The query takes format, dryRun and start."""
-    reading = task_files.read(request.get_data(), file_format=request.args.get("format"))
-    options = {"dry_run": exchange.flag("dryRun"), "start": exchange.flag("start")}
-    return documents.imported(importing.load(exchange.project(), reading, **options))
+def load(project: Project, query: Importing, body: bytes) -> ImportReport:
+    """Import the CSV, JSON or Markdown checklist that is the body."""
+    reading = task_files.read(body, file_format=query.format)
+    return documents.imported(importing.load(project, reading, dry_run=query.dry_run, start=query.start))

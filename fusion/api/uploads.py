@@ -24,8 +24,22 @@ def taken(view: View) -> View:
     return view
 
 
+def needed(view: View) -> View:
+    """Like `taken`, for a view that has nothing to do without a file."""
+    vars(view)["needs_uploads"] = True
+    return taken(view)
+
+
+def are_taken_by(view: Callable[..., Any] | None) -> bool:
+    return hasattr(view, "takes_uploads")
+
+
+def are_needed_by(view: Callable[..., Any]) -> bool:
+    return hasattr(view, "needs_uploads")
+
+
 def are_sent_to(view: Callable[..., Any] | None) -> bool:
-    return request.mimetype == MULTIPART and hasattr(view, "takes_uploads")
+    return request.mimetype == MULTIPART and are_taken_by(view)
 
 
 def fields(shape: type[Input]) -> dict[str, Any]:

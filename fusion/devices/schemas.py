@@ -5,12 +5,13 @@ from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict
 
-from fusion.devices import address
-from fusion.devices.models import Device
+from fusion.devices import address, models
 from fusion.devices.pairing import Invitation
 from fusion.inputs import Input, Words
-from fusion.tasks.documents import Document, timestamp
+from fusion.tasks.documents import timestamp
+from fusion.tasks.shapes import fill
 
 
 def _is_a_push_service(url: str) -> str:
@@ -48,10 +49,26 @@ class Naming(Input):
     name: Annotated[Words, Field(max_length=60)]
 
 
-def device(row: Device) -> Document:
-    times = {"createdAt": timestamp(row.created_at), "lastSeenAt": timestamp(row.seen_at)}
-    return {"id": row.id, "name": row.name, **times, "push": row.push, "pushProblem": row.push_problem}
+class Device(TypedDict):
+    id: str
+    name: str
+    createdAt: str
+    lastSeenAt: str
+    push: bool
+    pushProblem: str
 
 
-def invitation(made: Invitation) -> Document:
+class Pairing(TypedDict):
+    """It has no `url` while the board has no address that another device can reach."""
+
+    code: str
+    url: str | None
+    expiresAt: str
+
+
+def device(row: models.Device) -> Device:
+    return fill(Device, row, createdAt=timestamp(row.created_at), lastSeenAt=timestamp(row.seen_at))
+
+
+def invitation(made: Invitation) -> Pairing:
     return {"code": made.code, "url": made.link, "expiresAt": timestamp(made.expires_at)}

@@ -2,26 +2,47 @@
 
 from urllib.parse import quote
 
-from fusion.tasks.attachments import Attachment
-from fusion.tasks.documents import Document, timestamp
+from typing_extensions import TypedDict
+
+from fusion.tasks import attachments
+from fusion.tasks.documents import timestamp
+from fusion.tasks.media import Kind
+from fusion.tasks.shapes import fill
 from fusion.tasks.writings import DocumentRevision
 
 
-def attachment(row: Attachment) -> Document:
-    return {
-        "name": row.name,
-        "kind": row.kind,
-        "mediaType": row.media_type,
-        "size": row.size,
-        "sha256": row.content_id,
-        "at": timestamp(row.at),
-        "url": f"/api/tasks/{row.task_id}/attachments/{quote(row.name)}",
-    }
+class Attachment(TypedDict):
+    name: str
+    kind: Kind
+    mediaType: str
+    size: int
+    sha256: str
+    at: str
+    url: str
 
 
-def revision(row: DocumentRevision) -> Document:
-    return {"key": row.key, "revision": row.number, "author": row.author, "at": timestamp(row.at), "size": row.size}
+class Revision(TypedDict):
+    """Its size is in characters."""
+
+    key: str
+    revision: int
+    author: str
+    at: str
+    size: int
 
 
-def document(row: DocumentRevision) -> Document:
+class TaskDocument(Revision):
+    text: str
+
+
+def attachment(row: attachments.Attachment) -> Attachment:
+    url = f"/api/tasks/{row.task_id}/attachments/{quote(row.name)}"
+    return fill(Attachment, row, sha256=row.content_id, at=timestamp(row.at), url=url)
+
+
+def revision(row: DocumentRevision) -> Revision:
+    return fill(Revision, row, revision=row.number, at=timestamp(row.at))
+
+
+def document(row: DocumentRevision) -> TaskDocument:
     return {**revision(row), "text": row.text}

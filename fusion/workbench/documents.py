@@ -1,26 +1,55 @@
-"""Scripts, terminals and previews as JSON."""
+"""Terminals and previews as JSON."""
 
-from fusion.tasks.documents import Document, timestamp
-from fusion.workbench.previews import Preview
+from typing_extensions import TypedDict
+
+from fusion.tasks.documents import timestamp
+from fusion.tasks.shapes import fill
+from fusion.workbench import previews, terminals
+from fusion.workbench.dev_servers import State
 from fusion.workbench.residents import Resident
-from fusion.workbench.terminals import Terminal
 
 
-def terminal(each: Terminal) -> Document:
-    return _resident(each) | {"name": each.name, "running": not each.ending, "exitCode": each.exit_code}
+class _Resident(TypedDict):
+    id: str
+    projectId: int
+    task: str | None
+    sandboxed: bool
+    startedAt: str
 
 
-def preview(each: Preview, hostname: str) -> Document:
-    server = each.server
-    facts = {"command": server.command, "state": server.state, "reason": server.reason, "port": each.gateway.port}
-    return _resident(each) | facts | {"url": each.gateway.entrance(hostname)}
+class Terminal(_Resident):
+    name: str
+    running: bool
+    exitCode: int | None
 
 
-def _resident(each: Resident) -> Document:
-    return {
-        "id": each.id,
-        "projectId": each.spot.project.id,
-        "task": each.task_id,
-        "sandboxed": each.sandboxed,
-        "startedAt": timestamp(each.started_at),
-    }
+class TerminalWithOutput(Terminal):
+    output: str
+
+
+class Preview(_Resident):
+    """`url` holds the key that lets a browser in."""
+
+    command: str
+    state: State
+    reason: str
+    port: int
+    url: str
+
+
+class PreviewWithLog(Preview):
+    log: str
+
+
+def terminal(each: terminals.Terminal) -> Terminal:
+    return fill(Terminal, each, **_resident(each), running=not each.ending)
+
+
+def preview(each: previews.Preview, hostname: str) -> Preview:
+    return fill(Preview, each.server, **_resident(each), port=each.gateway.port, url=each.gateway.entrance(hostname))
+
+
+def _resident(each: Resident) -> _Resident:
+    return fill(
+        _Resident, each, projectId=each.spot.project.id, task=each.task_id, startedAt=timestamp(each.started_at)
+    )

@@ -13,6 +13,11 @@ class _Generator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def normalize_name(self, name: str) -> str:
+        """Namesakes are told apart by their modules: `fusion.tasks.media.Kind` is `MediaKind`."""
+        *modules, own = name.split(".")
+        return super().normalize_name("".join(modules[-1:]).title().replace("_", "") + own)
+
     def sort(self, value: Json, parent_key: str | None = None) -> Json:
         """Fields stay in the order of their declaration."""
         return value

@@ -12,7 +12,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from flask import Flask, Response
 from werkzeug.routing import Rule
 
-from fusion.api import exchange, hooks, parameters
+from fusion.api import exchange, hooks, parameters, uploads
 from fusion.api.openapi.components import Components, Json
 from fusion.text import camel
 
@@ -20,13 +20,20 @@ _VARIABLE = re.compile(r"<(?:(?P<converter>\w+)(?:\((?P<options>.*?)\))?:)?(?P<n
 _PROJECT_ID = {"type": "string", "description": "A project's id, name or path. Not needed when there is only one."}
 _PAGING = {
     "limit": {"type": "integer", "minimum": 1, "maximum": exchange.HIGHEST_LIMIT, "default": exchange.USUAL_LIMIT},
-    "after": {"type": "integer", "minimum": 0, "description": "A position, as the `Link` header gives it."},
+    "after": {
+        "type": "integer",
+        "minimum": 0,
+        "maximum": exchange.HIGHEST_NUMBER,
+        "description": "As `Link` gives it.",
+    },
 }
 _LINK = {"description": 'The next page, as `<ADDRESS>; rel="next"`. The last has none.', "schema": {"type": "string"}}
+_BYTES = {"type": "string", "format": "binary"}
 _REFUSALS = {
     "4XX": "400 bad input, 401 no token, 403 a foreign host or origin, 404 not found, 409 wrong state, 413 too large.",
     "5XX": "Fusion failed, or a service that it asked.",
 }
+_TOO_LONG = {"description": "The address is too long. The web server itself says so.", "content": {"text/html": {}}}
 
 
 def document(app: Flask, is_open_to_all: Callable[[str], bool]) -> Json:
@@ -42,6 +49,7 @@ def document(app: Flask, is_open_to_all: Callable[[str], bool]) -> Json:
             }
     error = {"application/json": {"schema": components.of(exchange.Error)}}
     refusals = {f"Error{status}": {"description": text, "content": error} for status, text in _REFUSALS.items()}
+    refusals["Error414"] = _TOO_LONG
     token = {"type": "http", "scheme": "bearer", "description": "`fusion token` prints it."}
     return {
         "openapi": "3.1.0",
@@ -72,14 +80,14 @@ def _operation(rule: Rule, view: parameters.View, components: Components) -> Jso
     wanted, returned = parameters.declared(view, rule), view.__annotations__.get("return", Response)
     kind: object = get_origin(returned)
     summary, _, description = (inspect.getdoc(view) or "").partition("\n\n")
-    responses = dict(_responses(returned, components))
+    refusals = {status: {"$ref": f"#/components/responses/Error{status}"} for status in ("414", *_REFUSALS)}
     operation: Json = {
         "tags": [rule.endpoint.partition(".")[0].removeprefix("api_")],
         "summary": summary,
         "description": description,
         "parameters": [*_in_path(rule), *_in_query(wanted, kind is exchange.Paged)],
-        "requestBody": "body" in wanted and _request_body(wanted["body"], components),
-        "responses": responses | {status: {"$ref": f"#/components/responses/Error{status}"} for status in _REFUSALS},
+        "requestBody": "body" in wanted and _request_body(wanted["body"], view, components),
+        "responses": dict(_responses(returned, components)) | refusals,
     }
     return {name: value for name, value in operation.items() if value}
 
@@ -99,9 +107,20 @@ def _in_query(wanted: dict[str, Any], is_paged: bool) -> Iterator[Json]:
         yield {"name": name, "in": "query", "required": name in own.get("required", ()), **about, "schema": schema}
 
 
-def _request_body(shape: Any, components: Components) -> Json:
+def _request_body(shape: Any, view: parameters.View, components: Components) -> Json:
+    if shape is bytes:
+        return {"required": True, "content": {"application/octet-stream": {"schema": _BYTES}}}
+    own = Components.inline(shape)
+    if uploads.are_needed_by(view):
+        return {"required": True, "content": _form(own, "files")}
     content = {"application/json": {"schema": components.of(shape, "validation")}}
-    return {"required": "required" in Components.inline(shape), "content": content}
+    return {"required": "required" in own, "content": content | (_form(own) if uploads.are_taken_by(view) else {})}
+
+
+def _form(own: Json, *also_required: str) -> Json:
+    fields = own["properties"] | {"files": {"type": "array", "items": _BYTES}}
+    required = [*own.get("required", ()), *also_required]
+    return {uploads.MULTIPART: {"schema": {"type": "object", "properties": fields, "required": required}}}
 
 
 def _responses(returned: Any, components: Components, status: str = "200") -> Iterator[tuple[str, Json]]:
@@ -123,6 +142,8 @@ def _responses(returned: Any, components: Components, status: str = "200") -> It
 
 def _content(returned: Any, components: Components) -> Json:
     kind, arguments = get_origin(returned) or returned, get_args(returned)
+    if returned is exchange.Download:
+        return {"*/*": {"schema": _BYTES}}
     if not (isinstance(kind, type) and issubclass(kind, Response)):
         return {"application/json": {"schema": components.of(returned)}}
     if kind is Response:
