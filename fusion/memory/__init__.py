@@ -1,0 +1,1 @@
+"""What a project has learned, as Markdown files that people and agents share."""

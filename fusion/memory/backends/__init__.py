@@ -1,0 +1,18 @@
+"""Where a memory is kept and how it is searched. A plugin adds its own to `REGISTRY`."""
+
+from collections.abc import Callable
+
+from fusion.memory.backends.files import Files, ReadOnlyFiles
+from fusion.memory.backends.protocol import Backend, Root, Unavailable
+from fusion.memory.backends.qmd import Qmd
+from fusion.text import listed, one_line
+
+REGISTRY: dict[str, Callable[[Root], Backend]] = {"file": Files, "readonly": ReadOnlyFiles, "qmd": Qmd}
+"""Making a backend does no I/O: it happens for every agent, and inside transactions."""
+
+
+def named(name: str, root: Root) -> Backend:
+    if name not in REGISTRY:
+        known = listed(list(REGISTRY), 20)
+        raise Unavailable(f"There is no memory backend {one_line(name, 40)}. There are {known} (memoryBackend).")
+    return REGISTRY[name](root)
