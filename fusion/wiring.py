@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from flask import Flask
 
+import fusion.memory.lessons  # registers with `transition`
+import fusion.memory.tools  # registers with `extras`
 import fusion.pipeline.nodes  # registers the node kinds
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
@@ -12,6 +14,7 @@ from fusion import api, mcp, web
 from fusion.api.rules import LazyRule
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
+from fusion.memory import notes, tending
 from fusion.notices import following
 from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
@@ -29,8 +32,10 @@ JOB_KINDS = (
     backing_up.JOB_KIND,
     following.JOB_KIND,
     interviewer.JOB_KIND,
+    notes.JOB_KIND,
     schedules.JOB_KIND,
     syncing.JOB_KIND,
+    tending.JOB_KIND,
 )
 
 

@@ -20,6 +20,7 @@ _MODULES = {
     "import": "transfer",
     "interview": "interviews",
     "mcp": "mcp",
+    "memory": "memory",
     "models": "models",
     "openapi": "openapi",
     "project": "projects",

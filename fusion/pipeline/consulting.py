@@ -49,6 +49,7 @@ from fusion.workflow.outcomes import Ask, Hold
 class Consulting(ProjectRun):
     def __init__(self, attempt: Attempt) -> None:
         self.subject = attempt.job.subject
+        self.prompt: Callable[[], str] = str  # Of the latest `ask`, for `extras.SOURCES` to know what it is about.
         self._stored = Consultation.get_by_id(self.subject)
         super().__init__(attempt, Project.get_by_id(self._stored.project_id))
 
@@ -76,7 +77,7 @@ class Consulting(ProjectRun):
         Each `begin` starts a new conversation from `prompt`, except that with a `follow_up` the earlier one of the
         same role and key goes on and is told that. `prompt` must still say everything: it may have to start anew.
         """
-        lane, request = self._stored.model_lane, self._stored.request
+        lane, request, self.prompt = self._stored.model_lane, self._stored.request, prompt
         with events.acting(actor=role), extras.for_agent(self, role, lane) as added:
             brief = Brief(
                 role=role,

@@ -150,6 +150,14 @@ class Settings:
     mcp_servers: Named[McpServer] = _setting(
         {}, "Skills and MCP", "MCP servers", 'Each has a "command" or a "url". The executor gets their tools.'
     )
+    memory_enabled: bool = _setting(True, "Memory", "Use memory", "Agents get notes, and tasks leave lessons.")
+    memory_backend: Line = _setting("file", "Memory", "Backend", "file, readonly, qmd, or one that a plugin adds.")
+    memory_compact_schedule: CronText = _setting("", "Memory", "Compaction", "In cron, such as 0 3 * * *. Empty: off.")
+    memory_compact_size: Annotated[int, Interval(ge=100, le=500_000)] = _setting(
+        20_000, "Memory", "Compact past, characters", "Scheduled compaction leaves a smaller MEMORY.md alone."
+    )
+    memory_extract_schedule: CronText = _setting("", "Memory", "Insight extraction", "In cron. Empty: off.")
+    memory_dream_schedule: CronText = _setting("", "Memory", "Dreams", "In cron. Empty: off.")
     task_budget_dollars: Dollars = _setting(10.0, "Budgets", "Dollars a task", "Then its card waits for you.")
     task_budget_tokens: Tokens = _setting(20_000_000, "Budgets", "Tokens a task", "In and out, cached ones included.")
     daily_budget_dollars: Dollars = _setting(50.0, "Budgets", "Dollars a day", "For one project, until midnight.")

@@ -16,9 +16,9 @@ MOST_CANDIDATES = 40
 MOST_TERMS = 12
 
 # The index knows whole words. Scripts written without spaces, and bare symbols, are looked for inside the text.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ies|ed|es|(?<!s)s|e|y)$")
-_FILLER = frozenset(
+FILLER = frozenset(
     re.findall(
         r"\w+",
         """a add allow also an and are as at be but by can do does fix for from has have if in into is it its let make
@@ -37,7 +37,7 @@ def matching(query: str) -> list[Node]:
     for word in query.replace("\0", " ").split():
         if re.fullmatch(r"fn-\d+", word, re.IGNORECASE):
             conditions.append(Task.id == word.upper())
-        elif _UNSPACED.search(word) or not any(map(str.isalnum, word)):
+        elif UNSPACED.search(word) or not any(map(str.isalnum, word)):
             conditions.append(Task.title.contains(word) | Task.description.contains(word))
         else:
             phrases.append('"{}"*'.format(word.replace('"', '""')))
@@ -79,7 +79,7 @@ def _stems(text: str) -> list[str]:
     """The telling words of its start, each once, without case, accents or English endings."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text[:LONGEST_QUERY].lower()))
     words = re.findall(r"[^\W_]{2,}|\d", unicodedata.normalize("NFC", plain))
-    return list(dict.fromkeys(_ENDING.sub("", word) for word in words if word not in _FILLER))
+    return list(dict.fromkeys(_ENDING.sub("", word) for word in words if word not in FILLER))
 
 
 def _likeness(ours: set[str], theirs: set[str]) -> float:

@@ -30,6 +30,7 @@ COMMITTING_RANK = -(1 << 60)  # Before every other job.
 NEVER = 1e18
 
 ON_LANDING: list[Callable[[Task], None]] = []  # What features store about a task, in the transaction that lands it.
+ON_SETBACK: list[Callable[[Task, Outcome], None]] = []  # The same for a node that fails, before the cursor moves.
 
 
 # What the engine reports
@@ -49,6 +50,8 @@ def advance(task: Task, outcome: Outcome) -> None:
     task.fixing_conflicts = bool(outcome.patch.get("conflicts"))
     for listener in ON_LANDING if outcome.landed else ():
         listener(task)
+    for learner in () if outcome.success else ON_SETBACK:
+        learner(task, outcome)
     match walker.route(task.graph, task.cursor, outcome, task.spent):
         case walker.Go(target, spent):
             task.spent = spent

@@ -114,11 +114,16 @@ def diff(task: Task, key: str, old: int | None = None, new: int | None = None) -
     """A unified diff. By default `new` is the latest revision, and `old` the one before. Revision 0 is empty."""
     new = new or history(task, key, 1)[0].number
     old = new - 1 if old is None else old
-    before, after = (read(task, key, number).text.splitlines() if number else [] for number in (old, new))
+    before, after = (read(task, key, number).text if number else "" for number in (old, new))
+    return compared(before, after, f"{key}@{old}", f"{key}@{new}")
+
+
+def compared(old: str, new: str, old_name: str = "", new_name: str = "") -> list[str]:
+    before, after = old.splitlines(), new.splitlines()
     if before != after and max(len(before), len(after)) > MOST_LINES_COMPARED:
-        head = [f"--- {key}@{old}", f"+++ {key}@{new}", f"@@ -1,{len(before)} +1,{len(after)} @@"]
+        head = [f"--- {old_name}", f"+++ {new_name}", f"@@ -1,{len(before)} +1,{len(after)} @@"]
         return [*head, *(f"-{line}" for line in before), *(f"+{line}" for line in after)]
-    return list(difflib.unified_diff(before, after, f"{key}@{old}", f"{key}@{new}", lineterm=""))
+    return list(difflib.unified_diff(before, after, old_name, new_name, lineterm=""))
 
 
 def copy(source: Task, to: Task) -> None:
