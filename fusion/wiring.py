@@ -12,6 +12,7 @@ from fusion import api, mcp, web
 from fusion.api.rules import LazyRule
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
+from fusion.insights import analyst
 from fusion.notices import following
 from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
@@ -26,6 +27,7 @@ from fusion.workbench.git import syncing
 LARGEST_REQUEST = 4_000_000
 JOB_KINDS = (
     *pipeline.JOB_KINDS,
+    analyst.JOB_KIND,
     backing_up.JOB_KIND,
     following.JOB_KIND,
     interviewer.JOB_KIND,

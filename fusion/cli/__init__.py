@@ -18,6 +18,7 @@ _MODULES = {
     "doctor": "doctor",
     "export": "transfer",
     "import": "transfer",
+    "insight": "insights",
     "interview": "interviews",
     "mcp": "mcp",
     "models": "models",

@@ -150,6 +150,9 @@ class Settings:
     mcp_servers: Named[McpServer] = _setting(
         {}, "Skills and MCP", "MCP servers", 'Each has a "command" or a "url". The executor gets their tools.'
     )
+    insights_schedule: CronText = _setting(
+        "", "Insights", "Schedule", "A cron expression, such as 0 6 * * MON. Left empty, only when you ask."
+    )
     task_budget_dollars: Dollars = _setting(10.0, "Budgets", "Dollars a task", "Then its card waits for you.")
     task_budget_tokens: Tokens = _setting(20_000_000, "Budgets", "Tokens a task", "In and out, cached ones included.")
     daily_budget_dollars: Dollars = _setting(50.0, "Budgets", "Dollars a day", "For one project, until midnight.")

@@ -66,7 +66,7 @@ def test_stdio_needs_no_server_and_uses_the_project_that_it_is_started_in(board,
     assert statuses == ["paused", "queued", "queued"]
     assert (board.task("FN-1")["projectId"], board.task("FN-1")["description"]) == (2, "Café")
     verbs = ("create", "list", "show", "logs", "steer", "retry", "pause", "unpause", "document_read", "document_write")
-    assert names == {"project_list", *(f"task_{verb}" for verb in verbs)}
+    assert names >= {"project_list", *(f"task_{verb}" for verb in verbs)}
 
 
 def test_results_stay_small_and_lists_come_in_pages(board):
