@@ -7,20 +7,26 @@ follower's kinds exists. So recording an event does no more work, whichever proc
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from email.utils import parsedate_to_datetime
+from functools import lru_cache, partial
 
-from peewee import ModelSelect
+from peewee import ModelSelect, fn
 
 from fusion.engine import jobs
 from fusion.engine.engine import Conclusion, JobKind
 from fusion.engine.jobs import Attempt, Job
+from fusion.stop import Stopped
 from fusion.store import events
 from fusion.store.events import Event
+from fusion.store.prepared import Prepared
 
 FOLLOW = "follow"
 FIRST_RETRY = 10
 LONGEST_RETRY = 900
+LONGEST_RETRY_AFTER = 6 * 3600
+MOST_AT_ONCE = 40  # Twice as many as there can be receivers, so those that hang cannot take every place.
 
 
 class TryLater(Exception):
@@ -28,21 +34,33 @@ class TryLater(Exception):
         self.seconds = seconds  # The least to wait, if the other side named a time.
 
 
+def retry_after(header: str | None) -> float:
+    """The seconds that a Retry-After header asks for. It holds a number of them, or a date."""
+    given, seconds = header or "", 0.0
+    with suppress(ValueError, OverflowError):
+        seconds = int(given) if given.isdigit() else parsedate_to_datetime(given).timestamp() - time.time()
+    return max(0, min(seconds, LONGEST_RETRY_AFTER))
+
+
 @dataclass(frozen=True)
 class Follower:
     name: str
-    kinds: tuple[str, ...]  # Empty: every kind.
+    kinds: tuple[str, ...] | Callable[[str], tuple[str, ...]]  # A function gives one subscriber's. Empty: every kind.
     deliver: Callable[[str, list[Event]], bool]
     """Given a subscriber and its next events, returns whether it sent anything. If it raises, it gets them again."""
     rest: float = 0  # Seconds after sending, in which events gather for the next delivery.
     batch: int = 1000
 
     def subscribe(self, subscriber: str) -> None:
-        """From now on. Subscribing again keeps the place and ends a wait. The caller holds the transaction."""
+        """From now on. Subscribing again keeps the place and ends a wait. The caller holds the transaction.
+
+        Subscribe again just before a subscriber's kinds change, or it gets old events of the new kinds.
+        """
         subject = self._subject(subscriber)
         before = Job.get_or_none(Job.subject == subject)
+        owed = before and _news(before).get_or_none()
         jobs.cancel(subject)
-        jobs.enqueue(FOLLOW, subject, None, phase=self.name, rank=before.rank if before else events.last_id())
+        jobs.enqueue(FOLLOW, subject, None, phase=self.name, rank=owed.id - 1 if owed else events.last_id())
 
     def unsubscribe(self, subscriber: str) -> None:
         jobs.cancel(self._subject(subscriber))
@@ -59,18 +77,38 @@ def register(follower: Follower) -> Follower:
     return follower
 
 
+def _subscriber(job: Job) -> str:
+    return job.subject.removeprefix(f"{job.phase}:")
+
+
+def _kinds(job: Job) -> tuple[str, ...]:
+    kinds = FOLLOWERS[job.phase].kinds
+    return kinds(_subscriber(job)) if callable(kinds) else kinds
+
+
+def _news(job: Job) -> "ModelSelect[Event]":
+    return events.since(job.rank, _kinds(job)).order_by(Event.id)
+
+
+@lru_cache(maxsize=128)
+def _newest(kinds: tuple[str, ...]) -> Prepared:
+    """The engine asks after every commit, for every subscriber."""
+    return Prepared(lambda: events.since(0, kinds).select(fn.COALESCE(fn.MAX(Event.id), 0)))
+
+
 def _admit(due: "ModelSelect[Job]", now: float) -> Job | None:
-    places = list(due.select(Job.id, Job.phase, Job.rank).order_by(Job.run_at))
-    newest = {name: events.last_id(FOLLOWERS[name].kinds) for name in FOLLOWERS.keys() & {job.phase for job in places}}
-    return next((Job.get_by_id(job.id) for job in places if job.rank < newest.get(job.phase, 0)), None)
+    places = list(due.select(Job.id, Job.subject, Job.phase, Job.rank).order_by(Job.run_at))
+    behind = (job for job in places if job.phase in FOLLOWERS and job.rank < _newest(_kinds(job)).first()[0])
+    return next((Job.get_by_id(job.id) for job in behind), None)
 
 
 def _run(attempt: Attempt) -> Conclusion:
     job = attempt.job
     follower = FOLLOWERS[job.phase]
-    news = list(events.since(job.rank, follower.kinds).order_by(Event.id).limit(follower.batch))
+    if not (news := list(_news(job).limit(follower.batch))):
+        raise Stopped  # Its kinds changed after it was admitted.
     try:
-        sent = follower.deliver(job.subject.removeprefix(f"{follower.name}:"), news)
+        sent = follower.deliver(_subscriber(job), news)
     except TryLater as later:
         return partial(_retry, job, later.seconds)
     at = time.time() + follower.rest * sent
@@ -83,4 +121,4 @@ def _retry(job: Job, soonest: float = 0) -> None:
     jobs.enqueue(FOLLOW, job.subject, None, phase=job.phase, rank=job.rank, need=str(failures + 1), at=at)
 
 
-JOB_KIND = JobKind(FOLLOW, _run, lambda job, reason: _retry(job), _admit, timeout=120, most_at_once=8)
+JOB_KIND = JobKind(FOLLOW, _run, lambda job, reason: _retry(job), _admit, timeout=120, most_at_once=MOST_AT_ONCE)
