@@ -1,0 +1,59 @@
+"""What a receiver can ask for, in plain words. A feature adds to both tables as it is imported."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Topic:
+    label: str
+    usual: bool = False  # A new receiver gets it unless it says otherwise.
+
+
+@dataclass(frozen=True)
+class Telling:
+    """How one kind of event is told."""
+
+    topic: str
+    headline: str  # It follows the task's id, if the event is about a task.
+    path: str = "/"  # The page to open, unless it is about a task.
+    is_an_ask: bool = False  # It is no news once the task has stopped waiting.
+
+
+TOPICS = {
+    "needs-you": Topic("A card needs you", usual=True),
+    "failed": Topic("A card fails", usual=True),
+    "landed": Topic("A card lands", usual=True),
+    "messages": Topic("A workflow sends a message", usual=True),
+    "trouble": Topic("A backup, push, schedule or receiver fails", usual=True),
+    "created": Topic("A card is created"),
+    "comments": Topic("A card gets a comment"),
+    "interviews": Topic("An interview waits for you"),
+}
+
+TELLINGS = {
+    "task:waiting": Telling("needs-you", "needs you", is_an_ask=True),
+    "task:failed": Telling("failed", "failed", is_an_ask=True),
+    "task:landed": Telling("landed", "landed"),
+    "task:notice": Telling("messages", "has a message"),
+    "backup:failed": Telling("trouble", "The backup failed", "/diagnostics"),
+    "project:unpushed": Telling("trouble", "Landed work is not pushed", "/inbox"),
+    "schedule:failed": Telling("trouble", "A schedule failed", "/audit"),
+    "notice:failing": Telling("trouble", "A receiver does not get its notices", "/notices"),
+    "task:created": Telling("created", "was created"),
+    "task:comment": Telling("comments", "has a comment"),
+    "interview:asked": Telling("interviews", "An interview has a question", "/interviews"),
+    "interview:drafted": Telling("interviews", "An interview has a draft", "/interviews"),
+    "interview:proposed": Telling("interviews", "A breakdown is ready", "/interviews"),
+}
+
+
+def usual() -> list[str]:
+    return [name for name, topic in TOPICS.items() if topic.usual]
+
+
+def kinds(chosen: Iterable[str]) -> tuple[str, ...]:
+    """The kinds of event that these topics and exact kinds stand for."""
+    names = set(chosen)
+    of_topics = {kind for kind, telling in TELLINGS.items() if telling.topic in names}
+    return tuple(sorted(of_topics | (names - TOPICS.keys())))
