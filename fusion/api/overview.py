@@ -16,7 +16,7 @@ routes = Blueprint("overview", __name__)
 class Need(TypedDict):
     id: str
     source: str
-    projectId: int
+    projectId: int | None
     kind: needs.Kind
     title: str
     reason: str

@@ -21,6 +21,7 @@ _MODULES = {
     "interview": "interviews",
     "mcp": "mcp",
     "models": "models",
+    "notice": "notices",
     "openapi": "openapi",
     "project": "projects",
     "restore": "backups",

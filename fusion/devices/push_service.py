@@ -3,15 +3,13 @@
 import json
 import os
 import re
-import time
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 from fusion.devices import address
 from fusion.errors import FusionError
+from fusion.notices.following import retry_after
 from fusion.store import secrets
 from fusion.store.database import transaction
 from fusion.text import one_line
@@ -54,7 +52,8 @@ def send(subscription: dict[str, Any], message: dict[str, Any]) -> None:
         if status in (404, 410):
             raise Gone("The browser has ended its subscription. Turn notifications on again there.") from error
         if status in (408, 429) or status >= 500:
-            raise Unavailable(f"{service} answered {status}.", _seconds(reply.headers.get("Retry-After"))) from error
+            wait = retry_after(reply.headers.get("Retry-After"))
+            raise Unavailable(f"{service} answered {status}.", wait) from error
         raise Refused(f"{service} refused it with {status}. {one_line(reply.text, 100)}".strip()) from error
 
 
@@ -86,14 +85,6 @@ def _contact() -> str:
     host = urlsplit(address.public()).hostname or ""
     usual = "mailto:fusion@example.com" if _PRIVATE_NAME.fullmatch(host) else f"https://{host}"
     return os.environ.get("FUSION_PUSH_CONTACT") or usual
-
-
-def _seconds(retry_after: str | None) -> float:
-    """It is a number of seconds, or a date."""
-    given, seconds = retry_after or "", 0.0
-    with suppress(ValueError):
-        seconds = int(given) if given.isdigit() else parsedate_to_datetime(given).timestamp() - time.time()
-    return min(seconds, TIME_TO_LIVE)
 
 
 def _text(raw: bytes) -> str:

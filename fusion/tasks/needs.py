@@ -28,7 +28,7 @@ class Kind(StrEnum):
 class Need:
     source: str
     id: str
-    project_id: int
+    project_id: int | None
     kind: Kind
     headline: str
     reason: str
