@@ -23,6 +23,7 @@ _MODULES = {
     "mcp": "mcp",
     "memory": "memory",
     "models": "models",
+    "notice": "notices",
     "openapi": "openapi",
     "project": "projects",
     "restore": "backups",
