@@ -8,7 +8,7 @@ PREFIX = "sha256="
 
 
 def sign(secret: str, body: bytes, prefix: str = PREFIX) -> str:
-    return prefix + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    return prefix + hmac.new(_bytes(secret), body, hashlib.sha256).hexdigest()
 
 
 def is_right(given: str, secret: str | None, body: bytes, prefix: str = PREFIX) -> bool:
@@ -18,4 +18,9 @@ def is_right(given: str, secret: str | None, body: bytes, prefix: str = PREFIX) 
 
 def same(given: str, wanted: str) -> bool:
     """In a time that does not tell how much of it was right."""
-    return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
+    return hmac.compare_digest(_bytes(given), _bytes(wanted))
+
+
+def _bytes(text: str) -> bytes:
+    """A header or a variable that is not UTF-8 must not raise, nor equal any other."""
+    return text.encode(errors="surrogatepass")

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import Response, after_this_request, current_app, request
+from flask import Response, abort, after_this_request, current_app, request
 
 from fusion.errors import FusionError
 
@@ -39,12 +39,14 @@ def is_signed(view: Callable[..., Any] | None) -> bool:
     return hasattr(view, "is_signed")
 
 
-def delivery(is_genuine: Callable[[bytes], bool]) -> bytes:
-    """The raw body. Only genuine deliveries count towards the rate, so that a stranger cannot use it up."""
-    request.max_content_length = LARGEST
-    if not is_genuine(body := request.get_data()):
+def delivery(is_genuine: Callable[[bytes], bool], *, scope: object = None) -> bytes:
+    """The raw body. Only genuine deliveries count towards the rate, so that a stranger cannot use it up.
+
+    Each path has a rate of its own, and so has each `scope` of one path.
+    """
+    if not is_genuine(body := _body()):
         raise BadSignature("The signature is missing or wrong, or no secret is set for this address.")
-    if wait := _wait_for(f"{request.endpoint} {request.view_args}"):
+    if wait := _wait_for(f"{request.endpoint} {request.view_args} {scope}"):
 
         @after_this_request
         def say_when(response: Response) -> Response:
@@ -52,6 +54,18 @@ def delivery(is_genuine: Callable[[bytes], bool]) -> bytes:
             return response
 
         raise TooFast(f"This address takes {A_SECOND} deliveries a second, after {BURST} at once. Send it again.")
+    return body
+
+
+def _body() -> bytes:
+    """Werkzeug silently cuts a chunked body off at the limit, so one byte more is let in to tell that it was longer."""
+    request.max_content_length = LARGEST + 1
+    try:
+        body = request.get_data()
+    finally:
+        request.max_content_length = LARGEST
+    if len(body) > LARGEST:
+        abort(413)
     return body
 
 

@@ -27,6 +27,7 @@ _MODULES = {
     "script": "scripts",
     "serve": "serve",
     "settings": "settings",
+    "signal": "signals",
     "skills": "skills",
     "task": "tasks",
     "token": "serve",

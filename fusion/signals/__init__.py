@@ -1,0 +1,1 @@
+"""Alerts from other services, which become tasks."""
