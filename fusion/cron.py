@@ -51,6 +51,12 @@ class Cron:
                 return found[-most:]
             span *= 4
 
+    def say(self, moment: float) -> str:
+        """As its own zone's clocks show it."""
+        there = datetime.fromtimestamp(moment, self.zone)
+        year = f" {there.year}" * (there.year != datetime.now(self.zone).year)
+        return f"{there:%a} {there.day} {there:%b}{year} at {there:%H:%M %Z}"
+
     @property
     def in_words(self) -> str:
         return self._from(0).explain()

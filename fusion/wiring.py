@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from flask import Flask
 
 import fusion.pipeline.nodes  # registers the node kinds
+import fusion.routines.overview  # registers with `needs`
+import fusion.routines.triggers  # registers with `schedules`
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
@@ -18,6 +20,7 @@ from fusion.operations.diagnostics import Monitor
 from fusion.pipeline import jobs as pipeline
 from fusion.planning import interviewer
 from fusion.resources import STATIC, TEMPLATES
+from fusion.routines import running as routines
 from fusion.store import changes
 from fusion.web import hangups
 from fusion.workbench import residents
@@ -26,6 +29,7 @@ from fusion.workbench.git import syncing
 LARGEST_REQUEST = 4_000_000
 JOB_KINDS = (
     *pipeline.JOB_KINDS,
+    *routines.JOB_KINDS,
     backing_up.JOB_KIND,
     following.JOB_KIND,
     interviewer.JOB_KIND,
@@ -58,7 +62,6 @@ def at_work(app: Flask) -> Iterator[None]:
     """The threads that run beside the app: the engine, the one that keeps open pages live, and the monitor."""
     with Engine(JOB_KINDS).running(), web.live.hub_of(app).running(), app.extensions["monitor"].running():
         changes.relay_other_processes()
-        backing_up.schedule()
         schedules.follow_settings()
         with hangups.watching():
             yield

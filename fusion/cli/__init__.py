@@ -24,6 +24,7 @@ _MODULES = {
     "openapi": "openapi",
     "project": "projects",
     "restore": "backups",
+    "routine": "routines",
     "script": "scripts",
     "serve": "serve",
     "settings": "settings",

@@ -1,7 +1,7 @@
 """The one scheduler. A schedule is a row and a job, and each of its times is handed to its action exactly once."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -44,6 +44,9 @@ class Firing:
 ACTIONS: dict[str, Callable[[Firing], None]] = {}
 """Each is called in the transaction that moves its schedule on, so it should do no more than queue a job."""
 
+HAS_EFFECT: dict[str, Callable[[], bool]] = {}
+"""For a setting's schedule whose work another setting can turn off."""
+
 
 def put(action: str, subject: str, project_id: int | None, cron: Cron, *, catch_up: int) -> None:
     """A schedule whose times stay the same keeps its place, and so what it has missed."""
@@ -79,11 +82,11 @@ def due_at(action: str, subject: str) -> float | None:
     return found
 
 
-def follow_settings() -> None:
+def follow_settings(keys: Collection[str] = settings.SCHEDULES) -> None:
     """A setting of the type CronText is a schedule, whose action has the setting's key. It makes up for one miss."""
     every = {project: settings.resolve(project) for project in (None, *projects.every())}
     with transaction():
-        for key in settings.SCHEDULES:
+        for key in (key for key in settings.SCHEDULES if key in keys):
             is_global = settings.about(key).only is settings.Source.GLOBAL
             wanted = {each: found[key].value for each, found in every.items() if is_global == (each is None)}
             kept = {str(each.id) if each else "": each for each, expression in wanted.items() if expression}
@@ -91,6 +94,10 @@ def follow_settings() -> None:
                 drop(key, gone.subject)
             for subject, project in kept.items():
                 put(key, subject, project.id if project else None, Cron(wanted[project]), catch_up=1)
+
+
+def follow_projects() -> None:
+    follow_settings([key for key in settings.SCHEDULES if settings.about(key).only is not settings.Source.GLOBAL])
 
 
 def fire(key: str, now: float) -> None:

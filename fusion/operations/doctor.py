@@ -126,8 +126,8 @@ def _disk(shared: Settings) -> str:
 def _backup(shared: Settings, is_open: bool) -> str:
     if is_open and (failure := backing_up.failure()):
         raise FusionError(failure)
-    if not shared.backups_kept:
-        raise _Doubt("The daily backup is off. Set backupsKept to turn it on.")
+    if not (shared.backups_kept and shared.backup_schedule):
+        raise _Doubt("The daily backup is off. Set backupSchedule and backupsKept to turn it on.")
     if not (found := backups.every()):
         raise _Doubt("There is none yet. A running server makes one each day, and `fusion backup` makes one now.")
     if (days := int(time.time() - found[0].at) // backing_up.DAY) >= STALE_AFTER_DAYS:

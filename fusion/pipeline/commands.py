@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fusion.pipeline.run import Run
+from fusion.pipeline.run import ProjectRun, Run
 from fusion.pipeline.visit import Tested
 from fusion.repo import copies, submodules
 from fusion.repo.worktree import Worktree
@@ -12,7 +12,7 @@ from fusion.tasks.evidence import Check, Purpose
 from fusion.text import listed, one_line
 
 
-def furnish(run: Run, worktree: Worktree) -> None:
+def furnish(run: ProjectRun, worktree: Worktree) -> None:
     """Give a checkout what it needs and git does not put there."""
     submodules.fill(worktree, f"refs/heads/{run.settings.target_branch}", run.project.folder / "submodules")
     copies.copy_in(worktree, run.settings.copy_files)

@@ -25,7 +25,7 @@ def for_reading(run: ProjectRun, at: str) -> Iterator[Shell]:
         checkout.remove()
 
 
-def put_away(run: Run) -> None:
+def put_away(run: ProjectRun) -> None:
     """A killed server leaves the checkout to the task's next reader, and there may be none."""
     _for_reading(run).remove()
 

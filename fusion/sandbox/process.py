@@ -6,7 +6,7 @@ import select
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -64,8 +64,19 @@ class Attached:
     """With its error output."""
 
 
-def run(launch: Launch, *, folder: Path, timeout: float, stop: Stop, pipes: Sequence[BinaryIO] = ()) -> Finished:
-    """Returns, or raises Stopped, only when the command and all that it started are gone."""
+def run(
+    launch: Launch,
+    *,
+    folder: Path,
+    timeout: float,
+    stop: Stop,
+    pipes: Sequence[BinaryIO] = (),
+    watch: Callable[[str], None] | None = None,
+) -> Finished:
+    """Returns, or raises Stopped, only when the command and all that it started are gone.
+
+    `watch` is given the output so far, at most once a second.
+    """
     started, numbers = time.monotonic(), tuple(each.fileno() for each in pipes)
     with subprocess.Popen(
         _LAUNCHER,
@@ -82,7 +93,7 @@ def run(launch: Launch, *, folder: Path, timeout: float, stop: Stop, pipes: Sequ
                 each.close()  # Or their other ends would never see the command leave.
             _send(process, launch.orders(numbers))
             with stop.interrupts(lambda: _let_go(process)):
-                output = _read(process, started + timeout)
+                output = _read(process, started + timeout, watch)
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(max(0, started + timeout - time.monotonic()))
                 exit_code = process.returncode
@@ -121,12 +132,15 @@ def _send(process: "subprocess.Popen[bytes]", orders: bytes) -> None:
         process.stdin.flush()
 
 
-def _read(process: "subprocess.Popen[bytes]", deadline: float) -> str:
+def _read(process: "subprocess.Popen[bytes]", deadline: float, watch: Callable[[str], None] | None) -> str:
     assert process.stdout
     pipe = select.poll()
     pipe.register(process.stdout, select.POLLIN)
-    kept, dropped = bytearray(), 0
-    while time.monotonic() < deadline:
+    kept, dropped, shown, next_look = bytearray(), 0, 0, 0.0
+    while (now := time.monotonic()) < deadline:
+        if watch and now >= next_look and shown < len(kept) + dropped:
+            shown, next_look = len(kept) + dropped, now + 1
+            watch(_text(kept, dropped))
         if not pipe.poll(100):
             if process.poll() is None:
                 continue
@@ -138,9 +152,12 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float) -> str:
         if (excess := len(kept) - KEPT_FROM_START - KEPT_FROM_END) > 0:
             del kept[KEPT_FROM_START : KEPT_FROM_START + excess]
             dropped += excess
-    if dropped:
-        kept[KEPT_FROM_START:KEPT_FROM_START] = f"\n[… {dropped:,} bytes left out …]\n".encode()
-    return printable(kept.decode(errors="replace"))
+    return _text(kept, dropped)
+
+
+def _text(kept: bytearray, dropped: int) -> str:
+    gap = f"\n[… {dropped:,} bytes left out …]\n".encode() if dropped else b""
+    return printable((kept[:KEPT_FROM_START] + gap + kept[KEPT_FROM_START:]).decode(errors="replace"))
 
 
 def _let_go(process: "subprocess.Popen[bytes]") -> None:

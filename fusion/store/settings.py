@@ -190,6 +190,9 @@ class Settings:
     min_free_disk_mb: Annotated[int, Interval(ge=0, le=10**9)] = _setting(
         500, "Housekeeping", "Free disk, MB", "With less, no task starts building.", only=Source.GLOBAL
     )
+    backup_schedule: CronText = _setting(
+        "0 3 * * *", "Housekeeping", "Backups", "A cron expression. Left empty, none is made.", only=Source.GLOBAL
+    )
     backups_kept: Annotated[int, Interval(ge=0, le=1000)] = _setting(
         7, "Housekeeping", "Daily backups kept", "0 turns the daily backup off.", only=Source.GLOBAL
     )

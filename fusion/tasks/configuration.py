@@ -45,7 +45,7 @@ def add_project(path: str, branch: str | None = None) -> Project:
         project.save()
         if is_new:
             events.record("project:added", f"Added {project.path}.", project.id)
-            schedules.follow_settings()
+            schedules.follow_projects()
     return project
 
 
@@ -57,7 +57,7 @@ def remove_project(project: Project) -> None:
         project.removed = True
         project.save()
         events.record("project:removed", f"Removed {project.path}.", None)
-        schedules.follow_settings()
+        schedules.follow_projects()
 
 
 def change_settings(project: Project | None, given: Mapping[str, object]) -> None:
@@ -79,7 +79,7 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
         if "archiveAfterHours" in values:
             jobs.hasten(transition.ARCHIVE_JOB)
         if values.keys() & settings.SCHEDULES:
-            schedules.follow_settings()
+            schedules.follow_settings(values)
 
 
 def push(project: Project) -> None:

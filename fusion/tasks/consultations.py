@@ -9,7 +9,8 @@ from fusion.engine import jobs
 from fusion.engine.jobs import Job
 from fusion.engine.presence import engine_is_up
 from fusion.errors import WrongState
-from fusion.harness.conversations import Conversation
+from fusion.harness.conversations import Conversation, Turn
+from fusion.harness.transcript import Entry
 from fusion.store import events
 from fusion.store.changes import Change, announce
 from fusion.store.database import Row, transaction
@@ -48,6 +49,16 @@ def cancel(subject: str) -> None:
     with transaction():
         jobs.cancel(subject)
         Consultation.update(ask=None, reason="").where(Consultation.subject == subject).execute()
+
+
+def forget(subject: str) -> None:
+    """Delete all that was said. What it cost stays."""
+    with transaction():
+        Turn.delete().where(
+            Turn.conversation.in_(Conversation.select().where(Conversation.subject == subject))
+        ).execute()
+        for model in (Conversation, Entry, Consultation):
+            model.delete().where(model.subject == subject).execute()
 
 
 def retry(subject: str) -> None:

@@ -91,8 +91,8 @@ class Gate:
             return self.pause
         if lane is Lane.LANDING:
             return f"In the merge queue, which {self.landing.subject} leads." if self.landing else None
-        if lane is Lane.WORK and self._disk_obstacle:
-            return self._disk_obstacle
+        if lane is Lane.WORK and self.disk_obstacle:
+            return self.disk_obstacle
         if need and (unavailable := self._model_obstacle(need)):
             return unavailable
         if len(self.running) - bool(self.landing) >= self.settings.max_concurrent:
@@ -120,7 +120,7 @@ class Gate:
         return queued.where(Job.subject == free.id).get_or_none() if free else None
 
     @cached_property
-    def _disk_obstacle(self) -> str | None:
+    def disk_obstacle(self) -> str | None:
         disk, least = os.statvfs(home()), self.settings.min_free_disk_mb
         if (free := disk.f_bavail * disk.f_frsize // 1_000_000) < least:
             return f"The disk of {home()} has {free:,} MB free, and work needs {least:,} MB (minFreeDiskMb)."

@@ -3,7 +3,7 @@ from flask.typing import ResponseReturnValue
 
 from fusion.operations import backing_up, disk
 from fusion.operations.diagnostics import STATES
-from fusion.store import backups, files, settings
+from fusion.store import backups, files
 from fusion.web import replies
 from fusion.web.pages import Page, Regions, chosen_project, live_page, part
 
@@ -15,7 +15,7 @@ _PARTS = "system/parts.html"
 
 @live_page(routes, "")
 def show() -> Page:
-    vitals, kept = current_app.extensions["monitor"].vitals(), settings.of(None).backups_kept
+    vitals, kept = current_app.extensions["monitor"].vitals(), backing_up.kept()
     regions: Regions = {
         "vitals": part(_PARTS, "vitals", vitals),
         "queue": part(_PARTS, "queue", vitals.queue, STATES),

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from fusion.engine import schedules
 from fusion.engine.jobs import Job
+from fusion.engine.schedules import Schedule
 from fusion.errors import FusionError
 from fusion.operations import backing_up
 from fusion.store import backups, events, files, schema
@@ -88,35 +90,43 @@ def test_without_its_backup_a_migration_does_not_run(database, upgrade):
     assert not db.table_exists("later")
 
 
-def test_after_a_long_sleep_one_daily_backup_is_made_and_only_older_dailies_go(board):
-    board.set(backupsKept=2)
+def sleep_through(board, days):
+    schedules.follow_settings()
+    Schedule.update(due_at=Schedule.due_at - days * DAY).execute()
+    board.settle(later=days * DAY)
+
+
+def test_a_minute_after_a_long_sleep_one_daily_backup_is_made_and_only_older_dailies_go(board):
+    board.set(backupsKept=2, backupSchedule=f"0 {(time.localtime().tm_hour + 12) % 24} * * *")
     dailies = [old_backup(Reason.DAILY, days) for days in (9, 10, 11)]
     others = [old_backup(Reason.MANUAL, 99), files.backup_folder() / "daily-mine.db"]
     others[1].touch()
-    backing_up.schedule()
-    backing_up.schedule()
-    board.settle(later=8 * DAY)
+    sleep_through(board, 8)
+    assert len(backups.every()) == 4
+    board.settle(later=backing_up.AFTER_START)
 
-    newest = backups.every()[0]
-    assert set(files.backup_folder().iterdir()) == {newest.path, dailies[0], *others}
-    assert [job.run_at for job in Job.select()] == [pytest.approx(newest.at + DAY, abs=1)]
+    assert set(files.backup_folder().iterdir()) == {backups.every()[0].path, dailies[0], *others}
+    assert len(events.about(backing_up.BACKUP)) == 1 and [job.kind for job in Job.select()] == ["schedule"]
 
 
-def test_the_daily_backup_can_be_turned_off_and_on_again(board):
-    board.set(backupsKept=0)
-    backing_up.schedule()
-    board.settle(later=DAY)
-    assert backups.every() == []
+def test_either_setting_turns_the_daily_backup_off_and_on_again(board):
+    board.set(backupSchedule="")
+    assert Job.select().count() == 0 and "backup is off" in board.page("/diagnostics")
+    board.set(backupSchedule=None, backupsKept=0)
+    sleep_through(board, 2)
+    board.settle(later=backing_up.AFTER_START)
+    assert backups.every() == [] and board.ok("GET", "/routines/built-in") == []
     board.set(backupsKept=1)
-    board.settle(later=backing_up.HOUR)
+    board.settle(later=DAY + backing_up.HOUR)
 
     assert [each.reason for each in backups.every()] == [Reason.DAILY]
+    assert [each["inWords"] for each in board.ok("GET", "/routines/built-in")] == ["At 03:00 every day"]
 
 
 def test_a_failed_daily_backup_shows_until_the_next_try_works(board, fusion):
     files.backup_folder().write_text("in the way")
-    backing_up.schedule()
-    board.settle(later=DAY)
+    board.set(backupSchedule="@yearly")
+    board.settle(later=366 * DAY)
     assert "daily backup failed" in board.page("/diagnostics") and "daily backup failed" in fusion("doctor", status=1)
     files.backup_folder().unlink()
     board.settle(later=backing_up.HOUR)

@@ -1,0 +1,1 @@
+"""Scheduled and triggered work: a trigger, and steps that run in order."""
