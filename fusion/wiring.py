@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from flask import Flask
 
 import fusion.pipeline.nodes  # registers the node kinds
+import fusion.research.tools  # offers its tools to planners
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
@@ -17,6 +18,7 @@ from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
 from fusion.pipeline import jobs as pipeline
 from fusion.planning import interviewer
+from fusion.research import conducting
 from fusion.resources import STATIC, TEMPLATES
 from fusion.store import changes
 from fusion.web import hangups
@@ -27,6 +29,7 @@ LARGEST_REQUEST = 4_000_000
 JOB_KINDS = (
     *pipeline.JOB_KINDS,
     backing_up.JOB_KIND,
+    *conducting.JOB_KINDS,
     following.JOB_KIND,
     interviewer.JOB_KIND,
     schedules.JOB_KIND,

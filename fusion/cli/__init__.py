@@ -23,6 +23,7 @@ _MODULES = {
     "models": "models",
     "openapi": "openapi",
     "project": "projects",
+    "research": "research",
     "restore": "backups",
     "script": "scripts",
     "serve": "serve",

@@ -6,6 +6,7 @@ from typing import Any
 from mcp.server import Server
 from pydantic import ValidationError
 
+import fusion.research.tools  # offers the research tools
 import fusion.tasks.tools  # noqa: F401 - offers the task tools
 from fusion.errors import BadInput
 from fusion.harness import board_tools, prompts

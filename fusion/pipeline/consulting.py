@@ -20,6 +20,7 @@ conclusion, or under `run.attempt.transaction()` in a way that bears repeating. 
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cached_property, partial
 from typing import Any
 
@@ -27,7 +28,7 @@ from peewee import ModelSelect
 
 from fusion.engine.engine import Conclusion, JobKind
 from fusion.engine.jobs import Attempt, Job
-from fusion.harness import dispatch, read_tools
+from fusion.harness import dispatch, prompts, read_tools
 from fusion.harness.brief import Brief
 from fusion.harness.failures import Postponed
 from fusion.harness.tools import A, Tool
@@ -69,28 +70,33 @@ class Consulting(ProjectRun):
         tools: Sequence[Tool[Any]] = (),
         key: str = "",
         follow_up: str = "",
+        sealed: bool = False,
     ) -> A:
         """What the model hands to `finish`. Its instructions are config/prompts/ROLE.md.
 
         It reads the target's tip, and has `tools` besides. A `key` tells apart one role's conversations in one job.
         Each `begin` starts a new conversation from `prompt`, except that with a `follow_up` the earlier one of the
         same role and key goes on and is told that. `prompt` must still say everything: it may have to start anew.
+        One that is `sealed` gets nothing of the project: no files, rules, skills, MCP servers or other extras.
         """
         lane, request = self._stored.model_lane, self._stored.request
-        with events.acting(actor=role), extras.for_agent(self, role, lane) as added:
+        name = role.replace(" ", "_")
+        adding = nullcontext(extras.Extras()) if sealed else extras.for_agent(self, role, lane)
+        with events.acting(actor=role), adding as added:
             brief = Brief(
                 role=role,
                 key=f"{role} {key}" if follow_up else f"{role} {key} {request}",
                 request=request,
-                instructions=agents.instructions_of(self, role.replace(" ", "_")),
+                instructions=prompts.render(name) if sealed else agents.instructions_of(self, name),
                 opening=prompt,
                 follow_up=follow_up,
-                tools=[*read_tools.for_commit(self.files), *tools],
+                tools=tools if sealed else [*read_tools.for_commit(self.files), *tools],
                 finish=finish,
                 inbox=lambda after: [],
                 spending_since=self._stored.spending_since,
             )
-            workplace = partial(workplaces.for_reading, self, self.target_tip)
+            reading = partial(workplaces.for_reading, self, self.target_tip)
+            workplace = partial(workplaces.empty, self) if sealed else reading
             settings = lanes.settings_for(self.settings, {}, lane)
             return dispatch.run(self.attempt, settings, added.added_to(brief), workplace)
 

@@ -1,11 +1,13 @@
 """Where an ACP agent works. It reads files and not commits, so even one that only reads needs a checkout."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
 from fusion.pipeline.run import ProjectRun, Run
 from fusion.repo.worktree import Worktree
+from fusion.sandbox.apart import policy_apart
 from fusion.sandbox.shell import Shell
 
 
@@ -23,6 +25,17 @@ def for_reading(run: ProjectRun, at: str) -> Iterator[Shell]:
         yield replace(shell, policy=shell.policy.without_cache())
     finally:
         checkout.remove()
+
+
+@contextmanager
+def empty(run: ProjectRun) -> Iterator[Shell]:
+    """A throw-away folder, from which neither the checkout nor its history can be seen."""
+    folder = run.project.folder / "worktrees" / f"empty-{run.attempt.job.subject.lower()}"
+    try:
+        policy = policy_apart(run.project, run.settings, folder, {}, network=True)
+        yield Shell(policy, run.attempt.stop, run.settings.allow_unsandboxed)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def put_away(run: Run) -> None:

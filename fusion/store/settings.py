@@ -150,6 +150,17 @@ class Settings:
     mcp_servers: Named[McpServer] = _setting(
         {}, "Skills and MCP", "MCP servers", 'Each has a "command" or a "url". The executor gets their tools.'
     )
+    research_max_concurrent: Annotated[int, Interval(ge=1, le=20)] = _setting(
+        3, "Research", "Runs at once", "In all projects together.", only=Source.GLOBAL
+    )
+    research_max_sources: Annotated[int, Interval(ge=1, le=50)] = _setting(20, "Research", "Sources a run", "")
+    research_rounds: Annotated[int, Interval(ge=1, le=5)] = _setting(
+        2, "Research", "Synthesis rounds", "A further round fills gaps and mends quotes that failed their check."
+    )
+    research_timeout: Annotated[int, Interval(ge=1, le=3600)] = _setting(
+        300, "Research", "Seconds a run", "Time spent waiting to start does not count."
+    )
+    research_fetch_timeout: Annotated[int, Interval(ge=1, le=300)] = _setting(30, "Research", "Seconds a fetch", "")
     task_budget_dollars: Dollars = _setting(10.0, "Budgets", "Dollars a task", "Then its card waits for you.")
     task_budget_tokens: Tokens = _setting(20_000_000, "Budgets", "Tokens a task", "In and out, cached ones included.")
     daily_budget_dollars: Dollars = _setting(50.0, "Budgets", "Dollars a day", "For one project, until midnight.")

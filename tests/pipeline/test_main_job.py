@@ -30,7 +30,7 @@ def test_each_role_has_one_finishing_tool_and_only_the_executor_can_change_anyth
     board.settle(board.add(script))
 
     looking = {"read", "search", "list_files"}
-    assert script.asked("planner")[0].tools == {*looking, "ask_user", "submit_plan"}
+    assert script.asked("planner")[0].tools == {*looking, "ask_user", "research", "submit_plan"}
     assert script.asked("reviewer")[0].tools == script.asked("plan_reviewer")[0].tools == {*looking, "submit_review"}
     assert {"bash", "read", "search", "write", "edit", "task_done"} <= script.asked("executor")[0].tools
 
