@@ -10,6 +10,7 @@ import fusion.memory.tools  # registers with `extras`
 import fusion.pipeline.nodes  # registers the node kinds
 import fusion.routines.overview  # registers with `needs`
 import fusion.routines.triggers  # registers with `schedules`
+import fusion.research.tools  # offers its tools to planners
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
@@ -23,6 +24,7 @@ from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
 from fusion.pipeline import jobs as pipeline
 from fusion.planning import interviewer
+from fusion.research import conducting
 from fusion.resources import STATIC, TEMPLATES
 from fusion.routines import running as routines
 from fusion.store import changes
@@ -36,6 +38,7 @@ JOB_KINDS = (
     analyst.JOB_KIND,
     *routines.JOB_KINDS,
     backing_up.JOB_KIND,
+    *conducting.JOB_KINDS,
     following.JOB_KIND,
     interviewer.JOB_KIND,
     notes.JOB_KIND,

@@ -26,6 +26,7 @@ _MODULES = {
     "notice": "notices",
     "openapi": "openapi",
     "project": "projects",
+    "research": "research",
     "restore": "backups",
     "routine": "routines",
     "script": "scripts",

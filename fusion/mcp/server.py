@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 import fusion.memory.tools  # offers the memory tools
 import fusion.insights.tools
+import fusion.research.tools  # offers the research tools
 import fusion.tasks.tools  # noqa: F401 - offers the task tools
 from fusion.errors import BadInput
 from fusion.harness import board_tools, prompts
