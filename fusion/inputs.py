@@ -7,6 +7,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from fusion.errors import BadInput
 from fusion.text import camel, one_line
 
+_PLAINER = {
+    "missing": "is required",
+    **dict.fromkeys(("extra_forbidden", "unexpected_keyword_argument"), "is not a known field"),
+}
+
 
 def _has_words(text: str) -> str:
     if not text.strip():
@@ -47,7 +52,7 @@ def explain(error: ValidationError, subject: str = "") -> str:
     for problem in error.errors(include_input=False)[:3]:
         place = one_line(".".join(str(part) for part in (subject, *problem["loc"]) if part != ""))
         message = problem["msg"].removeprefix("Value error, ")
-        message = {"missing": "is required", "extra_forbidden": "is not a known field"}.get(problem["type"], message)
+        message = _PLAINER.get(problem["type"], message)
         if problem["type"] == "predicate_failed":  # Predicates are named for what they demand.
             message = "must be a value that" + message.split("'")[1].replace("_", " ")
         sentences.append(f"{place or 'The input'}{': ' if message[0].isupper() else ' '}{message.rstrip('.')}.")

@@ -1,4 +1,8 @@
 name: Coding
+description: Plan, build, test, review and land one change.
+
+groups:
+  - {id: plan-review, name: Review the plan, default: true}
 
 columns:
   - {id: triage, name: Triage, role: intake, entry: plan, hint: "Describe a task above. It is planned here."}
@@ -10,7 +14,7 @@ columns:
 
 nodes:
   - {id: plan, kind: plan, label: Planning, column: triage}
-  - {id: plan-review, kind: plan-review, label: Reviewing the plan, column: triage}
+  - {id: plan-review, kind: plan-review, label: Reviewing the plan, column: triage, group: plan-review}
   - {id: approval, kind: plan-approval, label: Plan approval, column: triage}
   - {id: prepare, kind: prepare, label: Setting up, column: todo}
   - {id: judge, kind: judge, label: Ranking the attempts, column: in-progress}

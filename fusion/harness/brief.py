@@ -26,6 +26,8 @@ class Brief(Generic[A]):
     inbox: Inbox
     spending_since: float
     """The subject's own budget counts the calls made from this time on."""
+    spends_with: Sequence[str] = ()
+    """Subjects whose calls count against that budget too."""
     after_change: Callable[[str], None] = lambda action: None
     may_just_stop: bool = False
     """An ACP agent that ends its turn has finished, and its last words are the result's `summary`."""

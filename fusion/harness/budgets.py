@@ -1,12 +1,15 @@
 """Whether one more call fits the caps, and the sentence for a card when it does not."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from peewee import BigIntegerField, CharField, DoubleField, IntegerField, Query, fn
 
 from fusion.engine.jobs import Attempt, Job
 from fusion.harness import spending
+from fusion.harness.brief import Brief
 from fusion.harness.failures import OverBudget, Postponed
 from fusion.harness.spending import NO_PROJECT, Allowance
 from fusion.harness.transcript import ModelCall
@@ -40,13 +43,13 @@ class Shortfall(Row):
     until = DoubleField()
 
 
-def admit(attempt: Attempt, since: float, need: Need, call: ModelCall | None = None) -> None:
+def admit(attempt: Attempt, brief: Brief[Any], need: Need, call: ModelCall | None = None) -> None:
     """Raises OverBudget or Postponed unless there is room under the caps as they are set now. Books `call` in it."""
     job, now = attempt.job, time.time()
     with attempt.transaction():
         caps = settings_of(Project.with_id(job.project_id))
         let_through(job)
-        own = own_obstacle(job.subject, caps, since, need)
+        own = own_obstacle([job.subject, *brief.spends_with], caps, brief.spending_since, need)
         if not own:
             if not shared_obstacle(job.project_id, caps, now, need):
                 if call:
@@ -56,8 +59,8 @@ def admit(attempt: Attempt, since: float, need: Need, call: ModelCall | None = N
     raise OverBudget(own) if own else Postponed(now + LOOK_AGAIN)
 
 
-def own_obstacle(subject: str, settings: Settings, since: float, need: Need) -> str | None:
-    if reached := _reached(spending.of_subject(subject, settings, since), "task", need):
+def own_obstacle(subjects: Sequence[str], settings: Settings, since: float, need: Need) -> str | None:
+    if reached := _reached(spending.of_subjects(subjects, settings, since), "task", need):
         return f"It has reached its {reached} Raise the limit in Settings, or try again to allow as much once more."
     return None
 

@@ -24,7 +24,7 @@ class Meter:
         """Raises OverBudget or Postponed unless the call fits the caps as they are set at this moment."""
         self._estimate(RequestUsage(input_tokens=self.request_tokens))
         need = Need(self.call.cost or 0, self.request_tokens)
-        budgets.admit(self.record.attempt, self.record.brief.spending_since, need, self.call)
+        budgets.admit(self.record.attempt, self.record.brief, need, self.call)
 
     def settle(self, response: ModelResponse, *, cut_off: bool = False) -> None:
         """Even for an attempt that has been cancelled: the money is spent."""

@@ -58,10 +58,10 @@ def summary(project_id: int | None, settings: Settings, now: float) -> Summary:
     )
 
 
-def of_subject(subject: str, settings: Settings, since: float) -> Allowance:
+def of_subjects(subjects: Sequence[str], settings: Settings, since: float) -> Allowance:
     calls, tokens = fn.COUNT(ModelCall.id), fn.SUM(ModelCall.input_tokens + ModelCall.output_tokens)
     query = ModelCall.select(calls, calls - fn.COUNT(ModelCall.cost), fn.SUM(ModelCall.cost), tokens)
-    totals = query.where(ModelCall.subject == subject, ModelCall.at >= since).scalar(as_tuple=True)
+    totals = query.where(ModelCall.subject.in_(subjects), ModelCall.at >= since).scalar(as_tuple=True)
     return _allowance(totals, settings.task_budget_dollars, settings.task_budget_tokens)
 
 

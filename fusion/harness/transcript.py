@@ -93,11 +93,11 @@ def calls(subject: str, limit: int) -> list[ModelCall]:
     return list(ModelCall.select().where(ModelCall.subject == subject).order_by(ModelCall.id.desc()).limit(limit))
 
 
-def usage(subject: str) -> Usage:
+def usage(*subjects: str) -> Usage:
     tokens = (ModelCall.input_tokens, ModelCall.output_tokens, ModelCall.cache_read_tokens)
     sums = (fn.COALESCE(fn.SUM(each), 0) for each in tokens)
     query = ModelCall.select(fn.COUNT(ModelCall.id), fn.COUNT(ModelCall.cost), *sums, fn.SUM(ModelCall.cost))
-    count, priced, *totals = query.where(ModelCall.subject == subject).scalar(as_tuple=True)
+    count, priced, *totals = query.where(ModelCall.subject.in_(subjects)).scalar(as_tuple=True)
     return Usage(count, count - priced, *totals)
 
 

@@ -1,19 +1,22 @@
 """What the planner, the executor and the reviewers have in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from fusion.harness import dispatch, prompts
+from fusion.harness import dispatch, personas, prompts
 from fusion.harness.brief import Brief, NeedsReply
+from fusion.harness.skills import catalog
 from fusion.harness.tools import A, Arguments, Tool
 from fusion.pipeline import enclosures, extras, workplaces
 from fusion.pipeline.run import ProjectRun, Run
+from fusion.pipeline.visit import Assignment
 from fusion.repo.git import Git
 from fusion.store import events
 from fusion.tasks import attachments, lanes, plans
+from fusion.tasks.models import family
 from fusion.text import clipped
 from fusion.workflow.outcomes import Ask, Hold
 
@@ -33,6 +36,7 @@ def converse(
     after_change: Callable[[str], None] = lambda action: None,
     key: str = "",
     most_turns: int | None = None,
+    assignment: Assignment | None = None,
 ) -> A:
     """`at` is the commit that it reads. With none, it works in the task's worktree.
 
@@ -41,26 +45,30 @@ def converse(
     task, prompt = run.task, role.replace(" ", "_")
 
     lane = lanes.next_lane(task)
-    settings = lanes.settings_for(run.settings, task.choices, lane)
+    settings = lanes.settings_for(run.settings, lanes.choices(task), lane)
     settings = replace(settings, max_turns=min(settings.max_turns, most_turns or settings.max_turns))
     if feedback is None or lane == "conflict_fixer":
         key = key or str(task.visit)
+    step = task.context.get("step")
+    thread = [task.context.get("round", ""), task.cursor if assignment else "", str(step["visit"]) if step else ""]
 
     def opening() -> str:
         own = prompts.render(f"{prompt}_opening", task=task, plan=plans.of(task), feedback=feedback, **facts())
-        return f"{own}\n\n{enclosures.opening(task)}".strip()
+        asked = prompts.render("assignment", task=task, step=step, prompt=assignment and assignment.prompt)
+        return "\n\n".join(filter(None, (own, enclosures.opening(task), asked)))
 
     brief = Brief(
         role=role,
-        key=f"{role} {key or task.context.get('round', '')}",
+        key=f"{role} {key or ' '.join(filter(None, thread))}",
         request=task.visit,
-        instructions=instructions_of(run, prompt),
+        instructions="\n\n".join([instructions_of(run, prompt), *_character(run, assignment)]),
         opening=opening,
         follow_up=feedback or prompts.render("feedback/carry_on"),
         tools=[*tools, *enclosures.tools(run, role)],
         finish=finish,
         inbox=partial(enclosures.inbox, task),
         spending_since=task.spending_since,
+        spends_with=family(task),
         after_change=after_change,
         may_just_stop=at is None,
         allowed=task.context.get("allowed", ()),
@@ -71,6 +79,19 @@ def converse(
     workplace = None if role == "child" else partial(workplaces.opened, run, at)
     with events.acting(actor=role), extras.for_agent(run, role, lane) as added:
         return dispatch.run(run.attempt, settings, added.added_to(brief), workplace)
+
+
+def _character(run: Run, assignment: Assignment | None) -> Iterator[str]:
+    """Who the workflow says that the agent is, and the skill that it is to follow."""
+    if name := lanes.agent(run.task):
+        if not (persona := personas.find(run.project.id, name)):
+            raise Hold(Ask.ERROR, f"The workflow names the agent {name}, and there is none of that name.")
+        yield persona.instructions
+    if assignment and assignment.skill:
+        known = catalog.at(run.repository.git.folder, run.target_tip, run.settings).on
+        if not (skill := next((each for each in known if each.name.lower() == assignment.skill.lower()), None)):
+            raise Hold(Ask.ERROR, f"The workflow needs the skill {assignment.skill}, which is missing or turned off.")
+        yield f"Follow the skill {skill.name}:\n\n{skill.body}"
 
 
 def instructions_of(run: ProjectRun, prompt: str) -> str:

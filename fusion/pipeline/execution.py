@@ -12,7 +12,7 @@ from fusion.harness.tools import Arguments, Tool
 from fusion.inputs import Words
 from fusion.pipeline import agents, children, reviewing, workspace
 from fusion.pipeline.run import Run
-from fusion.pipeline.visit import Work
+from fusion.pipeline.visit import Assignment, Work
 from fusion.repo import diffs, staging
 from fusion.stop import Stopped
 from fusion.store import events
@@ -65,7 +65,7 @@ class RequestNetwork(Arguments):
         return self.reason
 
 
-def execute(run: Run, feedback: str) -> Work:
+def execute(run: Run, feedback: str, assignment: Assignment | None = None) -> Work:
     workspace.prepare(run)  # If the work so far has broken set-up, mending that is part of the job.
     worktree = run.branch.worktree
 
@@ -95,6 +95,7 @@ def execute(run: Run, feedback: str) -> Work:
             facts=facts,
             feedback=feedback,
             after_change=checkpoint,
+            assignment=assignment,
         )
     except Stopped:
         run.branch.checkpoint()
@@ -102,7 +103,8 @@ def execute(run: Run, feedback: str) -> Work:
     reviewing.hand_over(run, "executor", done.hand_over)
     base_tree, tree = run.repository.trees(run.branch.base(run.head), run.head)
     with run.editing() as task:
-        task.step = len(task.plan["steps"]) if task.plan and tree != base_tree else task.step
+        if task.plan and tree != base_tree and not task.context.get("step"):
+            task.step = len(task.plan["steps"])
     return Work(done.summary.strip(), done.subject, changed=tree != base_tree)
 
 

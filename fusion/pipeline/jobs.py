@@ -6,16 +6,21 @@ from functools import partial
 from fusion.engine import jobs
 from fusion.engine.engine import Conclusion, JobKind
 from fusion.engine.jobs import Attempt, Job
+from fusion.errors import FusionError
 from fusion.harness import prompts
 from fusion.harness.failures import GoingInCircles, OutOfTurns, OverBudget, Postponed, ProviderRefused
 from fusion.pipeline import (
+    branching,
     execution,
     inspection,
     landing,
     planning,
+    prompting,
     pushing,
     racing,
     reviewing,
+    scripting,
+    telling,
     watching,
     workplaces,
     workspace,
@@ -27,8 +32,7 @@ from fusion.store import events
 from fusion.tasks import gate, transition
 from fusion.tasks.models import Task
 from fusion.text import clipped
-from fusion.workflow.kinds import KINDS
-from fusion.workflow.outcomes import Ask, Hold, Outcome
+from fusion.workflow.outcomes import Ask, Hold, Outcome, Wait
 
 LONGEST_REASON = 2000
 
@@ -44,8 +48,15 @@ ASKS: dict[type[Exception], Ask] = {
 
 def run_node(attempt: Attempt) -> Conclusion:
     run = Run(attempt)
+    task = run.task
+    visit = Visit(
+        task.context, run.settings, _primitives(run), task.graph, task.node, task.fields, task.visit, task.arrived_at
+    )
     try:
-        outcome = KINDS[run.task.node.kind].run(Visit(run.task.context, run.settings, _primitives(run)))
+        scripting.require_approval(run)
+        outcome = task.kind.run(visit)
+    except Wait as waiting:
+        return partial(_wait, run, waiting)
     except Hold as held:
         return partial(_hold, attempt.job, held)
     except tuple(ASKS) as error:
@@ -53,6 +64,8 @@ def run_node(attempt: Attempt) -> Conclusion:
     except Postponed as postponed:
         until = postponed.until
         return lambda: transition.postpone(run.current(), until)
+    if outcome.patch.get("asked_to_land") or (outcome.landed and not task.kind.lands):
+        raise FusionError(f"A node of the kind {task.node.kind} can neither land work nor waive your word on it.")
     return lambda: transition.advance(run.current(), outcome)
 
 
@@ -87,7 +100,26 @@ def _primitives(run: Run) -> Primitives:
         land=partial(landing.land, run),
         target_tip=lambda: run.target_tip,
         feedback=lambda name, **values: prompts.render(f"feedback/{name}", **values),
+        write=partial(prompting.write, run),
+        check=partial(prompting.check, run),
+        command=partial(scripting.command, run),
+        run_file=partial(scripting.file, run),
+        notify=partial(telling.notify, run),
+        flag=partial(telling.flag, run),
+        last_message=partial(telling.last_message, run),
+        read_document=partial(telling.read_document, run),
+        write_document=partial(telling.write_document, run),
+        steps=partial(branching.steps, run),
+        set_steps=partial(branching.set_steps, run),
+        begin_step=partial(branching.begin_step, run),
+        reset_to=partial(branching.reset_to, run),
+        start_strand=partial(branching.start, run),
+        gather=partial(branching.gather, run),
     )
+
+
+def _wait(run: Run, waiting: Wait) -> None:
+    transition.wait(run.current(), waiting)
 
 
 def _hold(job: Job, held: Hold) -> None:

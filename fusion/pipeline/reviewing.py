@@ -13,13 +13,14 @@ from fusion.harness.failures import NoResult
 from fusion.harness.tools import Arguments, Tool
 from fusion.pipeline import agents, workspace
 from fusion.pipeline.run import Run
-from fusion.pipeline.visit import Judgement, Verdict
+from fusion.pipeline.visit import Assignment, Judgement, Verdict
 from fusion.repo import diffs
 from fusion.repo.files import CommitFiles
 from fusion.tasks import evidence, line_comments
 from fusion.tasks.changes import Changes
-from fusion.tasks.evidence import Purpose, Review
+from fusion.tasks.evidence import Check, Purpose, Review
 from fusion.tasks.line_comments import LineComment, Placed
+from fusion.tasks.models import Task
 from fusion.text import clipped, printable
 
 DIFF_IN_PROMPT = 60_000
@@ -65,19 +66,21 @@ class Diff(Arguments):
 
 def review_plan(run: Run) -> Judgement:
     tools = read_tools.for_commit(CommitFiles(run.repository.git, run.target_tip))
-    return _review(run, "plan reviewer", tools, dict, None, hashlib.sha256(repr(run.task.plan).encode()).hexdigest())
+    return review(run, "plan reviewer", tools, dict, None, hashlib.sha256(repr(run.task.plan).encode()).hexdigest())
 
 
-def review_code(run: Run) -> Judgement:
-    head = workspace.latest(run)
-    changes = Changes(run.repository.git, run.branch.base(head), head)
+def review_code(run: Run, assignment: Assignment | None = None, judged_too: str = "") -> Judgement:
+    head, step = workspace.readable(run) if run.task.commit else workspace.latest(run), run.task.context.get("step")
+    base = f"{head}^" if run.task.commit else step["start"] if step else run.branch.base(head)
+    changes = Changes(run.repository.git, base, head)
     diff, (tree,) = changes.patch(None, DIFF_IN_PROMPT), run.repository.trees(head)
     tools = read_tools.for_commit(CommitFiles(run.repository.git, head))
     if diff.cut:
         tools.append(Tool("diff", Diff, partial(_diff, changes)))
 
     def facts() -> dict[str, Any]:
-        last = next((each for each in evidence.reviews(run.task) if each.verdict != Verdict.UNAVAILABLE), None)
+        own = (each for each in evidence.reviews(run.task) if each.label == _label(run))
+        last = next((each for each in own if each.verdict != Verdict.UNAVAILABLE), None)
         asked = last if last and last.commit and last.verdict == Verdict.REVISE else None
         return {
             "diff": diff.text,
@@ -89,7 +92,13 @@ def review_code(run: Run) -> Judgement:
             "tests": _tests(run, tree),
         }
 
-    return _review(run, "reviewer", tools, facts, head, tree)
+    return review(run, "reviewer", tools, facts, head, tree + judged_too, assignment)
+
+
+def history(task: Task) -> list[str]:
+    """What reviewers have asked for, the oldest first."""
+    objections = (each for each in reversed(evidence.reviews(task)) if each.verdict in ("REVISE", "RETHINK"))
+    return [clipped(_with_findings(each.notes, line_comments.findings(each)), 2000) for each in objections][-10:]
 
 
 def hand_over(run: Run, role: str, reason: str) -> None:
@@ -99,13 +108,20 @@ def hand_over(run: Run, role: str, reason: str) -> None:
             task.context = {**task.context, "handed_over": f"The {role} asks for your review: {reason.strip()}"}
 
 
-def _review(
-    run: Run, role: str, tools: Sequence[Tool[Any]], facts: Callable[[], dict[str, Any]], head: str | None, judged: str
+def review(
+    run: Run,
+    role: str,
+    tools: Sequence[Tool[Any]],
+    facts: Callable[[], dict[str, Any]],
+    head: str | None,
+    judged: str,
+    assignment: Assignment | None = None,
 ) -> Judgement:
     finish = Tool("submit_review", SubmitCodeReview if head else SubmitReview, agents.accept)
     findings = []
     try:
-        submitted = agents.converse(run, role, at=head or run.target_tip, tools=tools, finish=finish, facts=facts)
+        at = head or run.target_tip
+        submitted = agents.converse(run, role, at=at, tools=tools, finish=finish, facts=facts, assignment=assignment)
         verdict, notes = Verdict(submitted.verdict), submitted.notes
         if head and isinstance(submitted, SubmitCodeReview):
             findings = [_pinned(run, head, each) for each in submitted.findings[:MOST_FINDINGS]]
@@ -115,11 +131,19 @@ def _review(
     with run.attempt.transaction():
         # A resumed visit finds its verdict already given.
         if not Review.select().where(Review.task == run.task, Review.visit == run.task.visit).exists():
-            review = Review.create(task=run.task, visit=run.task.visit, commit=head, verdict=verdict, notes=notes)
+            said = {"commit": head, "verdict": verdict, "notes": notes, "label": _label(run)}
+            stored = Review.create(task=run.task, visit=run.task.visit, **said)
             for finding in findings:
-                finding.review = review
+                finding.review = stored
                 finding.save()
     return Judgement(verdict, _with_findings(notes, findings), judged)
+
+
+def _label(run: Run) -> str:
+    node, step = run.task.node, run.task.context.get("step")
+    if step:
+        return f"{node.label}, step {step['number']}"
+    return "" if node.kind in ("plan-review", "code-review") else node.label
 
 
 def _pinned(run: Run, head: str, finding: Finding) -> LineComment:
@@ -137,9 +161,8 @@ def _with_findings(notes: str, findings: Sequence[LineComment]) -> str:
 
 
 def _tests(run: Run, tree: str) -> str:
-    check = next(
-        (each for each in evidence.checks(run.task) if (each.purpose, each.tree) == (Purpose.TEST, tree)), None
-    )
+    ours = Check.select().where(Check.task.in_([run.task.id, run.task.owner_id]), Check.purpose == Purpose.TEST)
+    check = ours.where(Check.tree == tree).order_by(Check.id.desc()).get_or_none()
     if not check:
         return "No tests have run on this change."
     return f"Fusion ran `{check.command}` on this change: it {'passed' if check.passed else 'failed'}."

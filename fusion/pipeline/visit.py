@@ -1,11 +1,34 @@
 """All that a node runner is given. Runners decide; primitives act."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any, TypeVar
+
+from annotated_types import Interval, Len, Predicate
 
 from fusion.store.settings import Settings
+from fusion.workflow.graph import Graph, Node
+from fusion.workflow.kinds import Options
+
+LONGEST_VALUE = 4000
+
+
+def _has_no_spaces(text: str) -> bool:
+    return text.split() == [text]
+
+
+def _has_no_hidden_characters(text: str) -> bool:
+    return text.replace("\n", "").replace("\t", "").isprintable()
+
+
+# For kinds' options.
+Prose = Annotated[str, Len(1, 50_000)]
+Command = Annotated[str, Len(1, 1500), Predicate(_has_no_hidden_characters)]  # A card can show all of it.
+Word = Annotated[str, Len(1, 40), Predicate(_has_no_spaces)]
+Seconds = Annotated[int, Interval(ge=0, le=14_400)]
+
+Own = TypeVar("Own", bound=Options)
 
 
 class Verdict(StrEnum):
@@ -30,6 +53,36 @@ class Work:
 
 
 @dataclass(frozen=True)
+class Assignment:
+    """A workflow's own words for an agent."""
+
+    prompt: str = ""
+    skill: str = ""
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    choice: str
+
+
+@dataclass(frozen=True)
+class Message:
+    """From the user."""
+
+    number: int = 0
+    text: str = ""
+    is_unread: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    details: str = ""
+    after: tuple[int, ...] | None = None  # The numbers of the steps that it needs. None: all before it.
+
+
+@dataclass(frozen=True)
 class Tested:
     passed: bool
     tree: str
@@ -38,6 +91,12 @@ class Tested:
     output: str
     was_setup: bool = False
     red_target: str | None = None  # The target's tip, if it fails without the task's work too.
+
+
+@dataclass(frozen=True)
+class Ran:
+    check: Tested
+    printed: str
 
 
 @dataclass(frozen=True)
@@ -85,11 +144,13 @@ class Primitives:
     start_race: Callable[[], int]
     judge_race: Callable[[], str | None]
     prepare: Callable[[], object]
-    execute: Callable[[str], Work]
+    execute: Callable[..., Work]
+    """Given feedback, and perhaps an Assignment."""
     inspect: Callable[[], Inspected]
     """Runs the commit hooks, and flags what looks wrong."""
     test: Callable[[], Tested]
     review_code: Callable[[], Judgement]
+    """Of the step, where the task is in one."""
     set_aside: Callable[[], Mapping[str, Any]]
     """Keeps the work under a ref and empties the branch. Returns the context for a fresh start."""
     land: Callable[[], Landed | Conflicted | Rejected | Tested | Missed]
@@ -97,12 +158,53 @@ class Primitives:
     feedback: Callable[..., str]
     """Renders a prompt from config/prompts/feedback."""
 
+    write: Callable[[Assignment, str, Sequence[str]], Written]
+    """Given feedback, and the choices that it has."""
+    check: Callable[[Assignment], Judgement]
+    command: Callable[[str, int, bool], Tested]
+    """Given a time limit, and whether to keep what it changes."""
+    run_file: Callable[[str, Mapping[str, Any], int], Ran]
+
+    notify: Callable[[str], None]
+    flag: Callable[[str], None]
+    last_message: Callable[[], Message]
+    read_document: Callable[[str], str | None]
+    write_document: Callable[[str, str], None]
+
+    steps: Callable[[], list[Step]]
+    set_steps: Callable[[Sequence[Step]], None]
+    begin_step: Callable[[int], str]
+    """Returns the commit that the step starts from."""
+    reset_to: Callable[[str], None]
+    start_strand: Callable[[str, str, str, Mapping[str, Any]], str]
+    """Given a name, its first node, a title and context. Returns the id of the task that runs it."""
+    gather: Callable[[str], bool]
+    """Takes in the work of the strand with that name, unless it conflicts."""
+
 
 @dataclass(frozen=True)
 class Visit:
     context: Mapping[str, Any]
     settings: Settings
     do: Primitives
+    graph: Graph
+    node: Node
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    number: int = 0  # The same for as long as the task stays at this node.
+    arrived_at: float = 0
+
+    def options(self, declared: type[Own]) -> Own:
+        return declared(**self.node.options)
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """What earlier nodes have left. It is apart from the rest of the context, which no workflow can write."""
+        found: Mapping[str, Any] = self.context.get("values", {})
+        return found
+
+    def keeping(self, text: str) -> dict[str, Any]:
+        """A patch that leaves a value under this node's id."""
+        return {"values": {**self.values, self.node.id: text[-LONGEST_VALUE:]}}
 
     @property
     def feedback(self) -> str:

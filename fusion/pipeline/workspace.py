@@ -22,7 +22,7 @@ def prepare(run: Run) -> Tested | None:
     """Have the worktree set up, with everything in it committed. Returns set-up's failure if the work may be why."""
     require_sandbox(run.settings.allow_unsandboxed)
     worktree = run.branch.worktree
-    _open(run)
+    open_worktree(run)
     needs = dependencies.of([run.task.id])[run.task.id]
     landed = [each.commit for each in needs if each.commit and run.repository.is_ancestor(each.commit, run.target_tip)]
     if not all(run.repository.is_ancestor(commit, run.head) for commit in landed):
@@ -67,8 +67,12 @@ def latest(run: Run) -> str:
     """The task's newest commit, with whatever a person has changed in its worktree."""
     if not run.task.head:
         raise FusionError(f"{run.task.id} has no work yet. Move it back to be built.")
-    _open(run)
-    return run.head
+    return open_worktree(run)
+
+
+def readable(run: Run) -> str:
+    """The commit that an agent which only reads is shown."""
+    return run.task.commit or (latest(run) if run.task.head else run.target_tip)
 
 
 def take_in(run: Run) -> Merge:
@@ -100,7 +104,8 @@ def put_away(run: Run) -> None:
         run.branch.remove()
 
 
-def _open(run: Run) -> None:
+def open_worktree(run: Run) -> str:
+    """Make it if need be, and commit what is in it. Returns the head."""
     if run.task.head and not run.task.start_anew:
         run.note_head(run.branch.open(run.task.head))
     else:
@@ -118,6 +123,7 @@ def _open(run: Run) -> None:
             base = run.branch.base(run.head)
             with run.editing() as task:
                 task.base = base
+    return run.head
 
 
 def _note_merge(run: Run, head: str, merge: Merge) -> Merge:

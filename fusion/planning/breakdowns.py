@@ -108,11 +108,7 @@ def _as_task(interview: Interview, subtask: Subtask) -> NewTask:
     original = interview.original
     whole = f"{original.id}, “{original.headline}”" if original else f"“{interview.headline}”"
     text = f"{subtask.description.strip() or subtask.title}\n\nThis is one part of {whole}. Other tasks do the rest."
-    passed_on = (
-        {"priority": original.priority, "workflowId": original.graph.id, **original.choices}
-        if original
-        else {"priority": interview.priority}
-    )
+    passed_on = original.passed_on if original else {"priority": interview.priority}
     return NewTask.parse({"title": subtask.title, "description": text, **passed_on})
 
 

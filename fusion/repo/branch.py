@@ -76,13 +76,13 @@ class TaskBranch:
             self.keep(commit)
         return commit
 
-    def take_in(self, tip: str) -> tuple[str, Merge]:
-        """Merge a commit of the target into the branch, leaving any conflicts as markers in the files."""
+    def take_in(self, tip: str, whose: str = "") -> tuple[str, Merge]:
+        """Merge a commit, by default the target's, into the branch, leaving any conflicts as markers."""
         head = self.checkpoint()
         merge = self.repository.merge(head, tip)
         if self.repository.is_ancestor(tip, head):
             return head, merge
-        commit = self.repository.commit(merge.tree, [head, tip], f"Merge {self.target}")
+        commit = self.repository.commit(merge.tree, [head, tip], f"Merge {whose or self.target}")
         self.worktree.restore_tracked(commit)
         return commit, merge
 

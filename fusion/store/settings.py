@@ -94,6 +94,7 @@ class Settings:
     model: Line = _setting(
         "", "Agents", "Model", "Written provider:name. It plans, builds and reviews.", variable="FUSION_MODEL"
     )
+    workflow: Line = _setting("builtin:coding", "Agents", "Workflow", "For new tasks that name none.")
     thinking: Thinking = _setting("", "Agents", "Thinking", "How hard models think, if they can be told.")
     fallback_model: Line = _setting("", "Agents", "Fallback model", "Used while the model is busy, down or refused.")
     max_concurrent: Annotated[int, Interval(ge=1, le=100)] = _setting(

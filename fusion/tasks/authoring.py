@@ -7,7 +7,7 @@ from peewee import fn
 
 from fusion.errors import BadInput, WrongState
 from fusion.harness.conversations import Conversation
-from fusion.store import events
+from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.events import Event
 from fusion.store.projects import Project
@@ -16,8 +16,8 @@ from fusion.tasks.attachments import Attachment, Upload
 from fusion.tasks.models import Task, find, snapshot
 from fusion.tasks.schemas import NewTask, TaskChanges
 from fusion.text import listed
-from fusion.workflow import library
-from fusion.workflow.graph import Role
+from fusion.workflow import answers, library
+from fusion.workflow.graph import Graph, Role
 from fusion.workflow.outcomes import Ask
 
 COMMENT = "task:comment"
@@ -33,24 +33,23 @@ def create(
     entered_for: Task | None = None,
 ) -> Task:
     """A task that an agent files starts paused, so that agents cannot keep each other at work."""
-    graph = library.load(new.workflow_id)
+    graph = library.load(new.workflow_id or settings.of(project).workflow)
     column = graph.column_named(new.column) if new.column else graph.columns[0]
+    if new.race and not any(edge.when == "outcome:race" for edge in graph.edges):
+        raise BadInput(f"The workflow {graph.name} has no race. Leave the race out, or choose another workflow.")
     with transaction():
-        number = (Task.select(fn.MAX(Task.number)).scalar() or 0) + 1
-        task = Task.create(
-            id=f"FN-{number}",
-            number=number,
-            project=project,
-            title=new.title or "",
-            description=new.description,
+        task = insert(
+            project,
+            new,
+            graph,
             priority=new.priority,
             filed_by=filed_by and filed_by.id,
             entered_for=entered_for and entered_for.id,
             race=new.race,
             choices=new.over(entered_for.choices if entered_for else {}),
-            workflow=snapshot(graph),
-            cursor="",
-            column="",
+            groups=answers.groups(graph, new.groups),
+            fast=new.fast,
+            fields=answers.fields(graph, new.fields),
         )
         if new.dependencies:
             dependencies.replace(task, new.dependencies)
@@ -63,6 +62,14 @@ def create(
     return task
 
 
+def insert(project: Project, new: NewTask, graph: Graph, **more: object) -> Task:
+    """It stands nowhere until `transition.enter` places it, in the same transaction."""
+    number = (Task.select(fn.MAX(Task.number)).scalar() or 0) + 1
+    words = {"title": new.title or "", "description": new.description}
+    place = {"workflow": snapshot(graph), "cursor": "", "column": ""}
+    return Task.create(id=f"FN-{number}", number=number, project=project, **words, **place, **more)
+
+
 def edit(task_id: str, changes: TaskChanges) -> Task:
     """A new description sends unfinished work back to be planned: what was approved was another task."""
     with transaction():
@@ -73,7 +80,14 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
             raise WrongState(f"{task.id} is in the archive. Restore it before you change what it is to do.")
         for name in changed:
             setattr(task, name, given[name])
-        for name, value in (("choices", changes.over(task.choices)), ("race", changes.race)):
+        wanted = {
+            "choices": changes.over(task.choices),
+            "race": changes.race,
+            "groups": None if changes.groups is None else answers.groups(task.graph, changes.groups),
+            "fast": changes.fast,
+            "fields": None if changes.fields is None else answers.fields(task.graph, changes.fields, task.fields),
+        }
+        for name, value in wanted.items():
             if value is not None and value != getattr(task, name):
                 if name == "race" and (task.head or task.cursor == transition.judging_node(task)):
                     raise WrongState(f"{task.id} is already being built, so its race cannot change.")
@@ -85,7 +99,7 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
             transition.edited(task, f"Changed the {listed(changed)}.")
         if "models" in changed and task.ask == Ask.MODEL:
             transition.release(task, "")
-        if "description" in changed and not task.outcome:
+        if "description" in changed and not (task.outcome or task.commit):
             plans.attach(task, None)
             text = "Sent back to be planned from its new description."
             transition.enter(task, task.graph.entry(Role.INTAKE), "task:moved", text, paused=task.paused, patch=fresh())
@@ -162,7 +176,7 @@ def has_unread_comment(task: Task) -> bool:
 
 def fresh() -> dict[str, str]:
     """A context patch after which agents start new conversations and earlier feedback no longer counts."""
-    void = ("feedback", "summary", "subject", "conflicts", "failed_tree", "asked_to_land")
+    void = ("feedback", "summary", "subject", "conflicts", "failed_tree", "asked_to_land", "step", "steps_done")
     return {"round": uuid.uuid4().hex[:8], **dict.fromkeys(void, "")}
 
 

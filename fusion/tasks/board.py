@@ -22,7 +22,7 @@ CARD_FIELDS = (
     *NAME_FIELDS,
     *(Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
-    *(Task.deleted, Task.scope, Task.flags, Task.choices, Task.entered_for, Task.fixing_conflicts),
+    *(Task.deleted, Task.scope, Task.flags, Task.choices, Task.entered_for, Task.fixing_conflicts, Task.project),
 )
 
 
@@ -106,7 +106,7 @@ def recently_deleted(project: Project) -> list[Card]:
 def cards(project: Project, tasks: list[Task]) -> list[Card]:
     stands = standing.of_all(project, tasks)
     running = [task for task in tasks if stands[task.id].status is Status.RUNNING]
-    building = [task.id for task in running if task.cursor == task.graph.entry(Role.WORK)]
+    building = [task.id for task in running if task.role is Role.WORK and task.kind.agent == "executor"]
     planned = Task.select(Task.id, Task.step, Task.plan).where(Task.id.in_(building)) if building else []
     progress = {task.id: _progress(task) for task in planned}
     return [

@@ -64,7 +64,7 @@ def of(task_ids: Iterable[str]) -> defaultdict[str, list[Task]]:
 
 def block_jobs(task: Task, *, of_dependents: bool = False) -> None:
     """Mark this task's job, or those of the tasks that need it, by whether any of their dependencies is unmet."""
-    unmet = Dependency.select().join(Task, on=Dependency.needs).where(Task.outcome.is_null())
+    unmet = Dependency.select().join(Task, on=Dependency.needs).where(Task.outcome.is_null(), Task.commit.is_null())
     dependents = Dependency.select(Dependency.task).where(Dependency.needs == task)
     whose = Job.subject.in_(dependents) if of_dependents else Job.subject == task.id
     is_blocked = fn.EXISTS(unmet.where(Dependency.task == Job.subject))

@@ -45,7 +45,7 @@ def refinable(task_id: str) -> Task:
 
 
 def _derive(original: Task, fields: dict[str, object], *, paused: bool) -> Task:
-    new = NewTask.parse({**original.choices, "priority": original.priority, "workflowId": original.graph.id, **fields})
+    new = NewTask.parse({**original.passed_on, **fields})
     task = authoring.create(original.project, new, paused=paused)
     attachments.copy(original, task)
     writings.copy(original, task)

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from fusion.harness import providers, transcript
+from fusion.harness import providers
 from fusion.harness.transcript import Entry
 from fusion.store import settings
 from fusion.store.events import Event
@@ -43,7 +43,7 @@ def task(row: Task) -> shapes.Task:
         "refines": original.id if (original := refined(row)) else None,
         "refinedBy": [each.id for each in refinements(row)],
         "plan": fill(shapes.Plan, plan, steps=[fill(shapes.Step, each) for each in plan.steps]) if plan else None,
-        "usage": fill(shapes.Usage, transcript.usage(row.id)),
+        "usage": fill(shapes.Usage, row.usage),
     }
 
 

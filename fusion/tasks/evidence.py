@@ -21,6 +21,7 @@ class Review(Row):
     task = ForeignKeyField(Task, index=False)
     visit = IntegerField()
     commit = CharField(null=True)  # None for a review of the plan.
+    label = CharField(default="")  # Empty for the usual reviews of the plan and of the whole change.
     verdict = CharField()
     notes = TextField()
 
@@ -32,6 +33,7 @@ class Purpose(StrEnum):
     SETUP = "setup"
     HOOKS = "hooks"
     TEST = "test"
+    SCRIPT = "script"  # A workflow's own.
     TARGET = "target"  # The tests, on the target branch with no task's work in it.
 
 

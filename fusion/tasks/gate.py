@@ -80,7 +80,7 @@ class Gate:
         return list(dict.fromkeys([*first, *merge_queue(self.project, 100)]))
 
     def obstacle(self, task: Task, lane: Lane, needs: Sequence[Task]) -> str | None:
-        if unmet := [_describe(each) for each in needs if not each.outcome]:
+        if unmet := [_describe(each) for each in needs if not (each.outcome or each.commit)]:
             return f"Waiting for {listed(unmet)}."
         if lane is Lane.LANDING and not self.pause and self.landing and task.id in self.queue:
             return f"Number {self.queue.index(task.id) + 1} in the merge queue, which {self.landing.subject} leads."

@@ -1,12 +1,12 @@
-"""Which model, and how much thinking, each kind of agent gets: the task's choice, else the project's, else global."""
+"""Which model and how much thinking each kind of agent gets: the task's choice, the workflow's, or a setting."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
+from fusion.harness import personas
 from fusion.store.settings import Settings
 from fusion.tasks.models import Task
 from fusion.text import camel
-from fusion.workflow.kinds import KINDS
 
 
 def settings_for(settings: Settings, choices: Mapping[str, str], lane: str) -> Settings:
@@ -30,16 +30,31 @@ def own(choices: Mapping[str, str], lane: str, aspect: str) -> str:
     return next((choices[key] for key in keys if choices.get(key)), "")
 
 
+def agent(task: Task) -> str:
+    """The persona that the workflow names for the node at its cursor."""
+    return task.node.agent or task.graph.column_of(task.cursor).agent
+
+
+def choices(task: Task) -> Mapping[str, str]:
+    """Its own, over the model that the workflow names for the node at its cursor."""
+    for place in (task.node, task.graph.column_of(task.cursor)):
+        persona = personas.find(task.project_id, place.agent) if place.agent else None
+        if model := place.model or (persona.model if persona else ""):
+            return {"model": model, **task.choices}
+    chosen: Mapping[str, str] = task.choices
+    return chosen
+
+
 def next_lane(task: Task) -> str:
     """Of the agent that the node at its cursor is for, if it is for one."""
-    lane = "" if task.outcome else KINDS[task.node.kind].agent
+    lane = task.kind.agent
     return "conflict_fixer" if lane == "executor" and task.fixing_conflicts else lane
 
 
 def need(task: Task) -> str:
     """Which model its job waits for, in a form that stays right when settings change: a lane, and the task's choice."""
     lane = next_lane(task)
-    return f"{lane} {own(task.choices, lane, 'model')}" if lane else ""
+    return f"{lane} {own(choices(task), lane, 'model')}" if lane else ""
 
 
 def settings_needed(settings: Settings, need: str) -> Settings:

@@ -5,7 +5,7 @@ import json
 import time
 from dataclasses import asdict
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 
 from peewee import (
     BooleanField,
@@ -19,11 +19,13 @@ from peewee import (
 )
 
 from fusion.errors import NotFound, WrongState
+from fusion.harness import transcript
+from fusion.harness.transcript import Usage
 from fusion.store.database import Row
 from fusion.store.projects import Project
 from fusion.text import one_line
-from fusion.workflow.graph import END, Graph, Node, Role
-from fusion.workflow.kinds import KINDS, Lane
+from fusion.workflow.graph import Graph, Node, Role
+from fusion.workflow.kinds import Lane, NodeKind, kind_of
 
 
 class Priority(StrEnum):
@@ -59,9 +61,12 @@ class Task(Row):
     filed_by = CharField(null=True)  # The task whose agent filed this one.
     reverts = CharField(null=True, index=True)  # The landed task that this one undoes.
     merges = CharField(null=True, index=True)  # A commit of the remote, which becomes its commit's second parent.
-    entered_for = CharField(null=True, index=True)  # The task in whose race this is an attempt.
+    entered_for = CharField(null=True, index=True)  # The task that this is a strand of, or in whose race it is.
     race = JSONField(default=list)  # The models that are to race for it.
     choices = JSONField(default=dict)  # Its own models and thinking levels, by their settings' keys.
+    groups = JSONField(default=list)  # The optional parts of its workflow that it has.
+    fast = BooleanField(default=False)
+    fields = JSONField(default=dict)  # Those that its workflow declares.
     created_at = DoubleField(default=time.time)
 
     # Where it stands. Only `transition` writes these.
@@ -122,9 +127,27 @@ class Task(Row):
         return self.graph.column_of(self.cursor).role
 
     @property
+    def kind(self) -> NodeKind:
+        return kind_of(self.node)
+
+    @property
+    def is_strand(self) -> bool:
+        return bool(self.entered_for and self.graph.regions)
+
+    @property
+    def usage(self) -> Usage:
+        """With that of its strands."""
+        return transcript.usage(self.id, *([] if self.entered_for else family(self)))
+
+    @property
+    def can_land(self) -> bool:
+        return not self.entered_for and any(kind_of(node).lane is Lane.LANDING for node in self.graph.nodes)
+
+    @property
     def landing_node(self) -> str:
-        landings = (node.id for node in self.graph.nodes if node.kind != END and KINDS[node.kind].lane is Lane.LANDING)
-        if found := next(landings, None):
+        if self.entered_for:
+            raise WrongState(f"{self.id} is a part of {self.entered_for}, and lands only with it.", "CANNOT_LAND")
+        if found := next((node.id for node in self.graph.nodes if kind_of(node).lane is Lane.LANDING), None):
             return found
         raise WrongState(f"{self.id} cannot land: its workflow, {self.graph.name}, has no landing.", "CANNOT_LAND")
 
@@ -134,8 +157,14 @@ class Task(Row):
 
     @property
     def owner_id(self) -> str:
-        """Whose attachments and documents it has: an attempt in a race has those of the racing task."""
+        """Whose attachments and documents it has: a strand, or an attempt in a race, has its owner's."""
         return self.entered_for or self.id
+
+    @property
+    def passed_on(self) -> dict[str, object]:
+        """What a task that is made from it starts with, as the API names it."""
+        within = {"groups": self.groups, "fast": self.fast, "fields": self.fields}
+        return {"priority": self.priority, "workflowId": self.graph.id, **within, **self.choices}
 
     @property
     def headline(self) -> str:
@@ -159,6 +188,14 @@ class Refinement(Row):
     task_id: str
     original = ForeignKeyField(Task, backref="+")
     original_id: str
+
+
+def family(task: Task) -> list[str]:
+    """A task and its strands, which share one budget. Empty if it can have none."""
+    if not task.graph.regions:
+        return []
+    strands = Task.select(Task.id).where(Task.entered_for == task.owner_id, Task.workflow == task.workflow)
+    return [task.owner_id, *strands.scalars()]
 
 
 def refined(task: Task) -> Task | None:
@@ -187,7 +224,7 @@ def snapshot(graph: Graph) -> str:
     return digest
 
 
-@cache
+@lru_cache(256)
 def _digest(graph: Graph) -> str:
     return hashlib.sha256(json.dumps(asdict(graph)).encode()).hexdigest()[:20]
 

@@ -49,7 +49,7 @@ class Source:
 _KINDS: dict[str | None, Kind] = {
     Ask.ANSWER: Kind.QUESTION,
     Ask.MERGE: Kind.REVIEW,
-    **dict.fromkeys((None, Ask.START, Ask.APPROVAL), Kind.APPROVAL),
+    **dict.fromkeys((None, Ask.START, Ask.APPROVAL, Ask.CONTINUE, Ask.COMMAND), Kind.APPROVAL),
     **dict.fromkeys((Ask.NETWORK, Ask.PERMISSION, Ask.SANDBOX, Ask.BUDGET), Kind.APPROVAL),
 }
 

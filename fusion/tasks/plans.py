@@ -13,6 +13,7 @@ from fusion.text import one_line
 class Step:
     title: str
     details: str = ""
+    after: tuple[int, ...] | None = None  # The numbers of the steps that it needs. None: all before it.
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from fusion.store.settings import Thinking
 from fusion.tasks import plans
 from fusion.tasks.models import Priority
 from fusion.text import printable
-from fusion.workflow import library
+from fusion.workflow import answers
 
 
 def _is_a_model(name: str) -> str:
@@ -29,7 +29,8 @@ def _is_a_race(models: list[str]) -> list[str]:
 Title = Annotated[str, Field(max_length=300), AfterValidator(lambda title: " ".join(printable(title).split()))]
 TaskIds = Annotated[list[Annotated[str, Field(max_length=40)]], Field(max_length=200)]
 Lines = Annotated[list[Annotated[Words, Field(max_length=2000)]], Field(max_length=500)]
-
+Groups = Annotated[list[str], Field(max_length=20)]
+Fields = Annotated[dict[str, answers.Value | None], Field(max_length=30)]
 
 ModelName = Annotated[str, Field(max_length=300), AfterValidator(_is_a_model)]
 Race = Annotated[list[ModelName], Field(max_length=8), AfterValidator(_is_a_race)]
@@ -61,7 +62,10 @@ class NewTask(Choices):
     title: Title | None = None
     priority: Priority = Priority.NORMAL
     dependencies: TaskIds = Field(default_factory=list)
-    workflow_id: str = library.DEFAULT
+    workflow_id: Annotated[str | None, Field(description="Default: the project's setting `workflow`")] = None
+    groups: Annotated[Groups | None, Field(description="The workflow's optional parts. Default: its usual ones")] = None
+    fast: Annotated[bool, Field(description="Skip optional checks")] = False
+    fields: Fields = Field(default_factory=dict)
     column: str | None = None
     race: Race = Field(default_factory=list)
 
@@ -72,6 +76,9 @@ class TaskChanges(Choices):
     priority: Priority | None = None
     dependencies: TaskIds | None = None
     race: Race | None = None
+    groups: Groups | None = None
+    fast: bool | None = None
+    fields: Fields | None = None
 
 
 class Move(Input):
@@ -81,6 +88,11 @@ class Move(Input):
 
 class Choice(Input):
     attempt: Annotated[str, Field(max_length=40)]
+
+
+class SentEvent(Input):
+    name: Annotated[str, Field(max_length=40)]
+    value: Annotated[str, Field(max_length=4000)] = ""
 
 
 class Rewind(Input):

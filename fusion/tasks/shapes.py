@@ -61,6 +61,9 @@ class ListedTask(_Choices):
     race: list[str]
     enteredFor: str | None
     workflowId: str
+    groups: list[str]
+    fast: bool
+    fields: dict[str, str | float | bool]
     node: str
     createdAt: str
     updatedAt: str

@@ -11,7 +11,7 @@ from fusion.tasks import dependencies
 from fusion.tasks.gate import Gate
 from fusion.tasks.models import Task
 from fusion.workflow.graph import Role
-from fusion.workflow.kinds import KINDS, Lane
+from fusion.workflow.kinds import Lane
 from fusion.workflow.outcomes import Ask
 
 
@@ -29,6 +29,7 @@ class Action(StrEnum):
     MERGE = "merge"
     ANSWER = "answer"
     ALLOW = "allow"
+    CONTINUE = "continue"
     RETRY = "retry"
     UNPAUSE = "unpause"
     UNARCHIVE = "unarchive"
@@ -52,6 +53,8 @@ _OFFERS = {
     Ask.MERGE: (Action.MERGE, Action.CLOSE),
     Ask.CHECKOUT: (Action.RETRY, Action.CLOSE),
     Ask.ANSWER: (Action.ANSWER,),
+    Ask.CONTINUE: (Action.CONTINUE, Action.CLOSE),
+    Ask.COMMAND: (Action.ALLOW, Action.CLOSE),
     Ask.NETWORK: (Action.ALLOW, Action.ANSWER),
     Ask.PERMISSION: (Action.ALLOW, Action.ANSWER),
     Ask.SANDBOX: (Action.RETRY, Action.ALLOW),
@@ -87,7 +90,9 @@ def _standing(task: Task, needs: list[Task], gate: Gate, engine_up: bool) -> Sta
         return stands(Status.FAILED if task.ask == Ask.ERROR else Status.WAITING, task.reason, *_offers(task))
     if engine_up and (job := gate.running.get(task.id)):
         return stands(Status.RUNNING, activity=job.activity, child=job.guest)
-    return stands(Status.QUEUED, gate.obstacle(task, KINDS[task.node.kind].lane, needs) or no_obstacle(engine_up))
+    if task.reason and not gate.pause:
+        return stands(Status.QUEUED, task.reason, *([Action.CONTINUE] if task.kind.asks else []))
+    return stands(Status.QUEUED, gate.obstacle(task, task.kind.lane, needs) or no_obstacle(engine_up))
 
 
 def no_obstacle(engine_up: bool) -> str:
@@ -98,5 +103,12 @@ def _offers(task: Task) -> tuple[Action, ...]:
     if task.ask != Ask.DECISION:
         return _OFFERS.get(Ask(task.ask or ""), (Action.RETRY,))
     # A review that ran out of rounds can be overruled. Otherwise the choice is to try again or to let it go.
-    overrule = _OVERRULE.get(task.role) if task.retry_at and KINDS[task.node.kind].lane is not Lane.LANDING else None
+    overrule = _overrule(task) if task.retry_at and task.kind.lane is not Lane.LANDING else None
     return (Action.RETRY, overrule, Action.CLOSE) if overrule else (Action.RETRY, Action.CLOSE)
+
+
+def _overrule(task: Task) -> Action | None:
+    if task.node.kind in ("plan-review", "code-review") and task.can_land:
+        return _OVERRULE.get(task.role)
+    is_a_judgement = task.kind.agent == "reviewer" or task.role is Role.REVIEW
+    return Action.CONTINUE if is_a_judgement and not task.kind.essential and task.graph.way_past(task.node) else None

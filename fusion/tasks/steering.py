@@ -4,13 +4,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from fusion.errors import WrongState
+from fusion.errors import BadInput, WrongState
+from fusion.store import events
 from fusion.store.database import transaction
-from fusion.tasks import authoring, configuration, dependencies, transition, undoing
-from fusion.tasks.models import Ending, Task, find
-from fusion.text import listed
+from fusion.tasks import authoring, configuration, dependencies, standing, transition, undoing
+from fusion.tasks.models import Task, family, find
+from fusion.tasks.standing import Action
+from fusion.text import listed, one_line
+from fusion.workflow import approvals
 from fusion.workflow.graph import Role
-from fusion.workflow.outcomes import Ask
+from fusion.workflow.outcomes import Ask, Outcome
 
 
 def move(task_id: str, column_id: str, paused: bool | None = None) -> Task:
@@ -25,9 +28,9 @@ def move(task_id: str, column_id: str, paused: bool | None = None) -> Task:
             return archive(task.id)
         if task.archived and column.id == task.node.column:
             return undoing.restore(task.id)
-        if task.outcome == Ending.LANDED:
+        if task.commit and column.role is not Role.DONE:
             raise WrongState(f"{task.id} has landed. Describe any further change as a new task.", "ALREADY_LANDED")
-        if column.role is Role.REVIEW and not task.head:
+        if column.role is Role.REVIEW and not task.head and task.can_land:
             raise WrongState(f"{task.id} has no work to review yet.", "NO_WORK")
         backwards = graph.columns.index(column) < graph.columns.index(graph.column_of(task.cursor))
         if paused is None:
@@ -63,6 +66,7 @@ def retry(task_id: str, message: str = "") -> Task:
         authoring.note(task, message)
         if task.ask == Ask.BUDGET:
             task.spending_since = time.time()
+            Task.update(spending_since=task.spending_since).where(Task.id.in_(family(task))).execute()
         transition.enter(task, task.retry_at or task.cursor, "task:retried", "Tried again.")
     return task
 
@@ -71,7 +75,8 @@ def approve_plan(task_id: str) -> Task:
     with _unfinished(task_id) as task:
         if task.role is not Role.INTAKE or not task.plan or not (task.ask or task.paused):
             raise WrongState(f"{task.id} has no plan that is waiting for approval.", "NO_PLAN_TO_APPROVE")
-        ready = task.graph.entry(Role.READY)
+        onward = task.graph.way_past(task.node) if task.ask == Ask.APPROVAL else None
+        ready = onward.target if onward else task.graph.entry(Role.READY)
         transition.enter(task, ready, "task:approved", "You approved the plan.", patch={"feedback": ""})
     return task
 
@@ -104,6 +109,12 @@ def allow(task_id: str) -> Task:
         if task.ask == Ask.START:
             transition.release(task, "You started it.")
             return task
+        if task.ask == Ask.COMMAND:
+            approvals.approve(task.graph, task.node)
+            for each in list(Task.select().where(Task.ask == Ask.COMMAND, ~Task.deleted, ~Task.archived)):
+                if not approvals.pending(each.graph, each.node):
+                    transition.release(each, "You approved the command.")
+            return find(task_id)
         if task.ask == Ask.PERMISSION:  # One request of an ACP agent, for this task alone.
             task.context = {**task.context, "allowed": [*task.context.get("allowed", ()), task.context["wish"]]}
             transition.release(task, "You allowed it.")
@@ -112,6 +123,29 @@ def allow(task_id: str) -> Task:
             raise WrongState(f"{task.id} is not asking for permission.", "NOTHING_TO_ALLOW")
         key = "allowNetwork" if task.ask == Ask.NETWORK else "allowUnsandboxed"
         configuration.change_settings(task.project, {key: True})
+    return find(task_id)
+
+
+def go_on(task_id: str) -> Task:
+    """Past a hold, or a check that has run out of rounds."""
+    with _unfinished(task_id) as task:
+        if Action.CONTINUE not in standing.of(task).actions:
+            raise WrongState(f"{task.id} is not at a hold, so there is nothing to let it past.", "NOT_HELD")
+        transition.advance(task, Outcome(True, "You let it go on.", patch={"feedback": ""}))
+    return task
+
+
+def send_event(task_id: str, name: str, value: str) -> Task:
+    """It is kept until a hold waits for it, so it may come early."""
+    with _unfinished(task_id) as task:
+        if name not in (node.options.get("event") for node in task.graph.nodes):
+            raise BadInput(f"The workflow of {task.id} waits for no event {one_line(name, 40)}.", "UNKNOWN_EVENT")
+        events.record("task:event", f"The event {name} was sent.", task.project_id, task.id)
+        for each in list(Task.select().where(Task.id.in_([task.id, *family(task)]), Task.outcome.is_null())):
+            each.context = {**each.context, "events": {**each.context.get("events", {}), name: value}}
+            each.save()
+            if each.node.options.get("event") == name:
+                transition.wake(each)
     return find(task_id)
 
 
@@ -151,7 +185,7 @@ PLAIN_VERBS: dict[str, Callable[[str], Task]] = {
         undoing.restore,
         undoing.revert,
     )
-}
+} | {"continue": go_on}
 """Those that need nothing but the task, by the name that every door gives them."""
 
 

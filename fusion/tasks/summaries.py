@@ -52,4 +52,4 @@ def of(task: Task) -> Summary:
     except GitError:
         files, tree = [], None
     checks, reviews = evidence.checks(task), evidence.reviews(task)
-    return Summary(task, files, tree, evidence.changed_at(task), checks, reviews, transcript.usage(task.id))
+    return Summary(task, files, tree, evidence.changed_at(task), checks, reviews, task.usage)

@@ -15,10 +15,11 @@ from fusion.store import events, settings
 from fusion.store.changes import Change, announce
 from fusion.tasks import dependencies, lanes
 from fusion.tasks.models import Ending, Priority, Task
+from fusion.text import one_line
 from fusion.workflow import walker
 from fusion.workflow.graph import END, Role
-from fusion.workflow.kinds import KINDS, Lane
-from fusion.workflow.outcomes import Ask, Hold, Outcome
+from fusion.workflow.kinds import Lane
+from fusion.workflow.outcomes import Ask, Hold, Outcome, Progress, Wait
 
 NODE_JOB = "node"
 TIDY_JOB = "tidy"
@@ -37,31 +38,36 @@ ON_LANDING: list[Callable[[Task], None]] = []  # What features store about a tas
 
 def start(task: Task) -> None:
     """Its job has been claimed."""
-    task.has_turn |= KINDS[task.node.kind].lane is Lane.WORK and not task.entered_for
+    task.has_turn |= task.kind.lane is Lane.WORK and not task.entered_for
+    task.reason = task.reason if task.ask else ""
     _store(task, active=True)
     announce(Change(task.project_id, task.id, chatter=True))
 
 
 def advance(task: Task, outcome: Outcome) -> None:
-    was = task.node
-    task.context = {**task.context, **outcome.patch}
-    task.committing, task.commit = False, outcome.landed or task.commit
-    task.fixing_conflicts = bool(outcome.patch.get("conflicts"))
-    for listener in ON_LANDING if outcome.landed else ():
-        listener(task)
+    task.context = {**task.context, **outcome.patch, "passed": outcome.success}
+    task.committing, task.fixing_conflicts = False, bool(outcome.patch.get("conflicts"))
+    if outcome.landed:
+        _note_landing(task, outcome.landed)
+        for listener in ON_LANDING:
+            listener(task)
     match walker.route(task.graph, task.cursor, outcome, task.spent):
         case walker.Go(target, spent):
             task.spent = spent
-            _point(task, target)
-            kind = "task:landed" if outcome.landed else "task:advanced"
-            _commit(task, kind, outcome.note, active=True, node=was.id, to=target, value=outcome.value)
+            _go(task, target, outcome)
         case walker.Exhausted(target, reason):
             hold(task, Hold(Ask.DECISION, f"{outcome.note} {reason}".strip()), retry_at=target)
         case walker.DeadEnd(reason):
-            hold(task, Hold(Ask.ERROR, f"{outcome.note} {reason}".strip()))
+            hold(task, Hold(Ask.ERROR, outcome.note if task.commit else f"{outcome.note} {reason}".strip()))
 
 
 def hold(task: Task, held: Hold, *, retry_at: str | None = None) -> None:
+    if task.commit:  # Nothing blocks a task that has landed.
+        task.flags = [*task.flags, one_line(f"After landing: {held.reason}", 300)]
+        onward = task.graph.edge(task.cursor, "success")
+        is_clear = onward and onward.rework is None
+        _go(task, onward.target if onward and is_clear else task.graph.entry(Role.DONE), Outcome(False, held.reason))
+        return
     is_news = (task.ask, task.reason) != (held.ask, held.reason)
     task.context = {**task.context, **held.patch}
     task.seen_tip = "" if is_news or held.ask is Ask.TARGET else task.seen_tip
@@ -69,6 +75,19 @@ def hold(task: Task, held: Hold, *, retry_at: str | None = None) -> None:
     recheck = None if held.recheck_in is None else time.time() + held.recheck_in
     kind = "task:failed" if held.ask is Ask.ERROR else "task:waiting"
     _commit(task, kind if is_news else None, held.reason, at=recheck, ask=held.ask)
+
+
+def wait(task: Task, waiting: Wait) -> None:
+    """Unless its strands are at work, tasks with the same files need not wait with it."""
+    task.context, task.ask, task.reason = {**task.context, **waiting.patch}, None, waiting.reason
+    task.has_turn &= bool(task.context.get("strands"))
+    _commit(task, None, "", active=True, at=NEVER if waiting.seconds is None else time.time() + waiting.seconds)
+
+
+def wake(task: Task) -> None:
+    """Its node runs again at once, even if it is running, since it may have just missed what it waits for."""
+    if not (task.ask or task.is_put_away or task.committing):
+        _commit(task, None, "", active=True)
 
 
 def postpone(task: Task, until: float) -> None:
@@ -87,7 +106,7 @@ def call_off_commit(task: Task) -> None:
 
 def landed_meanwhile(task: Task, commit: str, text: str) -> None:
     """The board was restored from before its landing."""
-    task.commit, task.committing = commit, False
+    _note_landing(task, commit)
     enter(task, task.graph.entry(Role.DONE), "task:landed", text)
 
 
@@ -119,10 +138,17 @@ def archive_time(task: Task) -> float:
 
 def enter(task: Task, node: str, kind: str, text: str, *, paused: bool = False, patch: Mapping[str, Any] = {}) -> None:
     """Put the cursor on a node, with every budget renewed."""
-    task.context = {**task.context, **patch}
+    region = task.graph.region_around(node)
+    if node != task.cursor and task.graph.node(node).kind != END:
+        if task.commit:
+            raise WrongState(f"{task.id} has landed. Describe any further change as a new task.", "ALREADY_LANDED")
+        if task.is_strand and not (region and region.is_parallel and not task.outcome):
+            raise WrongState(f"{task.id} is a part of {task.entered_for}. Do that to {task.entered_for}.", "A_PART")
+    leaves_step = not region and node != task.cursor
+    task.context = {**task.context, **({"step": None} if leaves_step and task.context.get("step") else {}), **patch}
     task.spent, task.paused, task.archived = {}, paused, False
-    _point(task, node)
-    _commit(task, kind, text, to=node)
+    way = _point(task, node)
+    _commit(task, kind, text, to=task.cursor, **way)
 
 
 def release(task: Task, text: str) -> None:
@@ -167,17 +193,53 @@ def _set_committing(task: Task, committing: bool) -> None:
     Job.update(rank=_rank(task)).where(Job.subject == task.id).execute()
 
 
-def _point(task: Task, node: str) -> None:
+def _note_landing(task: Task, commit: str) -> None:
+    """What depends on it goes on now, whatever its workflow still has to do."""
+    task.commit, task.committing, task.has_turn = commit, False, False
+    task.save()
+    _release_others(task)
+
+
+def _go(task: Task, target: str, outcome: Outcome) -> None:
+    was = task.cursor
+    way = _point(task, target)
+    if outcome.landed and not task.outcome:  # The nodes after landing see what has landed.
+        task.head, task.base, task.start_anew = outcome.landed, outcome.landed, True
+    kind = "task:landed" if outcome.landed else "task:advanced"
+    said: dict[str, Any] = {"node": was, "to": task.cursor, "value": outcome.value, "success": outcome.success}
+    _commit(task, kind, outcome.note, active=True, **said, **way)
+
+
+def _point(task: Task, node: str) -> dict[str, Any]:
+    """Move the cursor, past any nodes that the task skips. Returns those, for its event."""
+    graph = task.graph
+    region = graph.region_around(task.cursor or node) if task.is_strand else None
+    ends = region.ends if region else ()
+    *skipped, node = walker.past_skipped(
+        graph, node, lambda each: each.id not in ends and walker.is_skipped(each, task.groups, task.fast)
+    )
+    if node in ends:
+        passed = Progress.PASSED if task.context.get("passed") else Progress.FAILED
+        task.context = {**task.context, "ended": passed if task.cursor else Progress.SKIPPED}
+        node, task.archived = graph.entry(Role.DONE), True
+    if node != task.cursor and task.context.get("strands"):
+        task.context = {**task.context, "strands": {}}
     task.cursor, task.visit, task.arrived_at = node, task.visit + 1, time.time()
     task.ask, task.reason, task.retry_at = None, "", None
     ending = Ending.LANDED if task.commit else Ending.CLOSED
     if (outcome := ending if task.node.kind == END else None) != task.outcome:
         task.outcome = outcome
         task.save()
-        dependencies.block_jobs(task, of_dependents=True)
-        if outcome and (task.commit or task.merges) and settings.of(task.project).push_after_landing:
-            ask_for_push(task.project_id)
+        if not task.commit:
+            _release_others(task)
     task.paused &= not task.outcome
+    return {"skipped": skipped} if skipped else {}
+
+
+def _release_others(task: Task) -> None:
+    dependencies.block_jobs(task, of_dependents=True)
+    if (task.commit or (task.outcome and task.merges)) and settings.of(task.project).push_after_landing:
+        ask_for_push(task.project_id)
 
 
 def _commit(
@@ -192,13 +254,12 @@ def _commit(
     _store(task, active=active)
     had_job = jobs.cancel(task.id)
     if runs:
-        lane = KINDS[task.node.kind].lane
         jobs.enqueue(
             NODE_JOB,
             task.id,
             task.project_id,
             phase=task.cursor,
-            lane=lane,
+            lane=task.kind.lane,
             need=lanes.need(task),
             rank=_rank(task),
             at=at or 0,
@@ -216,18 +277,53 @@ def _commit(
         announce(Change(task.project_id, task.id))
     if task.race:
         _lead_attempts(task)
+    if "strands" in task.context:
+        _lead_strands(task, is_news=bool(kind))
+    if put_away and task.is_strand:
+        _report_to_owner(task)
 
 
 def _lead_attempts(task: Task) -> None:
     """Attempts pause and resume with their task, and are put away once it no longer waits for them."""
     is_racing = task.cursor == judging_node(task) and not (task.archived or task.deleted)
-    for attempt in list(Task.select().where(Task.entered_for == task.id, ~Task.archived, ~Task.deleted)):
+    for attempt in _entered_for(task, Task.workflow != task.workflow):
         if not is_racing and not attempt.outcome:
             enter(attempt, attempt.graph.entry(Role.DONE), "task:moved", f"The race of {task.id} is over.")
         if not is_racing:
             archive(attempt)
         elif not attempt.outcome and attempt.paused != task.paused:
             set_paused(attempt, task.paused)
+
+
+def _lead_strands(task: Task, *, is_news: bool) -> None:
+    """They pause and resume with their task too. One that is stopped unfinished starts anew if it is needed again."""
+    known = task.context["strands"]
+    if task.is_put_away:
+        known = {name: each for name, each in known.items() if each["state"] != Progress.RUNNING}
+        task.context = {**task.context, "strands": known}
+        task.save()
+    for strand in _entered_for(task, Task.workflow == task.workflow):
+        if strand.id not in (each["id"] for each in known.values()):
+            enter(strand, strand.graph.entry(Role.DONE), "task:moved", f"{task.id} no longer waits for it.")
+            archive(strand)
+        elif is_news and not strand.outcome and strand.paused != task.paused:
+            set_paused(strand, task.paused)
+
+
+def _report_to_owner(strand: Task) -> None:
+    """One that a person has closed, archived or deleted has failed."""
+    owner = Task.get_by_id(strand.entered_for)
+    for name, each in owner.context["strands"].items():
+        if (each["id"], each["state"]) == (strand.id, Progress.RUNNING):
+            said = {key: strand.context.get(key) or "" for key in ("feedback", "summary")}
+            ended = {**each, **said, "state": strand.context.get("ended", Progress.FAILED)}
+            owner.context = {**owner.context, "strands": {**owner.context["strands"], name: ended}}
+            owner.save()
+            wake(owner)
+
+
+def _entered_for(task: Task, condition: object) -> list[Task]:
+    return list(Task.select().where(Task.entered_for == task.id, condition, ~Task.archived, ~Task.deleted))
 
 
 def _store(task: Task, *, active: bool) -> None:

@@ -32,9 +32,7 @@ def show(task_id: str, tab: str = "plan") -> Page:
         "task-head": part("tasks/parts.html", "head", task, card),
         "task-call": part("tasks/parts.html", "call", task, card, undoing.reverted_by(task)),
         "task-send": part("tasks/composer.html", "send", task, card),
-        "task-facts": part(
-            "tasks/parts.html", "facts", task, transcript.usage(task.id), dependencies.of([task.id])[task.id]
-        ),
+        "task-facts": part("tasks/parts.html", "facts", task, task.usage, dependencies.of([task.id])[task.id]),
         **chosen.draw(task, card),
     }
     shown = {"task": task, "tab": chosen, "tabs": task_tabs.of(task)}

@@ -18,7 +18,7 @@ from fusion.tasks import transition
 from fusion.tasks.evidence import CHECKPOINT
 from fusion.tasks.models import Task
 from fusion.workbench.spots import Spot
-from fusion.workflow.kinds import KINDS, Lane
+from fusion.workflow.kinds import Lane
 
 _one_at_a_time = threading.Lock()
 
@@ -51,7 +51,7 @@ def editing(spot: Spot, label: str) -> Iterator[Edit]:
             if found := _obstacle(branch, task):
                 raise WrongState(found.reason, "WORKTREE_IN_USE")
             yield edit
-            if task.paused and not task.ask and KINDS[task.node.kind].lane is Lane.LANDING:
+            if task.paused and not task.ask and task.kind.lane is Lane.LANDING:
                 # Another task's landing may be testing the old commit. A new visit takes this one out of that batch.
                 transition.enter(task, task.cursor, "task:edited", "Changed by hand.", paused=True)
         before, head = branch.head(), branch.checkpoint(label)

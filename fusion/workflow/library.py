@@ -1,24 +1,97 @@
-"""The workflows that a new task can choose."""
+"""The workflows that a new task can choose: Fusion's own, those that features add, and the user's."""
 
-from functools import cache
+import json
+import time
+from dataclasses import asdict
+from functools import cache, lru_cache
+from typing import Any
 
-from fusion.errors import BadInput
+from peewee import CharField, DoubleField, TextField
+
+from fusion.errors import BadInput, NotFound
 from fusion.resources import CONFIG
+from fusion.store import events
+from fusion.store.database import Row, transaction
 from fusion.text import listed, one_line
 from fusion.workflow.graph import Graph
-from fusion.workflow.kinds import KINDS
 from fusion.workflow.validation import validate
 
 DEFAULT = "builtin:coding"
+CUSTOM = "custom:"
+MOST_CUSTOM = 200
+
+ADDED: dict[str, Graph] = {}
+"""By id. Whoever adds one has validated it."""
+
+_FOLDER = CONFIG / "workflows"
+
+
+class Workflow(Row):
+    id = CharField(primary_key=True)
+    updated_at = DoubleField(default=time.time)
+    graph = TextField()  # As JSON, which is also the key of the cache.
+
+
+def load(workflow_id: str = DEFAULT) -> Graph:
+    if workflow_id in _files():
+        return _built_in(workflow_id)
+    if found := ADDED.get(workflow_id) or ((row := Workflow.with_id(workflow_id)) and _stored(row.graph)):
+        return found
+    known = listed([each.id for each in every()], 30)
+    raise BadInput(f"There is no workflow {one_line(workflow_id)}. There are {known}.", "UNKNOWN_WORKFLOW")
+
+
+def every() -> list[Graph]:
+    """The default comes first. Those in config/workflows/internal are not offered."""
+    offered = sorted((name for name, is_internal in _files().items() if not is_internal), key=DEFAULT.__ne__)
+    own = (_stored(row.graph) for row in Workflow.select().order_by(Workflow.id))
+    return [*map(_built_in, offered), *ADDED.values(), *own]
+
+
+def save(graph: Graph) -> None:
+    """Tasks that have started keep the graph that they started with."""
+    if not graph.id.startswith(CUSTOM):
+        raise BadInput(f"{one_line(graph.id)} cannot be changed. Duplicate it, and change the copy.", "READ_ONLY")
+    validate(graph)
+    with transaction():
+        Workflow.delete().where(Workflow.id == graph.id).execute()
+        if Workflow.select().count() >= MOST_CUSTOM:
+            raise BadInput(f"A board can have {MOST_CUSTOM} workflows of its own. Delete one first.", "TOO_MANY")
+        Workflow.create(id=graph.id, graph=json.dumps(asdict(graph)))
+        events.record("workflow:saved", f"Saved the workflow {graph.name}.", None, graph.id)
+
+
+def delete(workflow_id: str) -> None:
+    with transaction():
+        if not Workflow.delete().where(Workflow.id == workflow_id).execute():
+            raise NotFound(f"You have no workflow {one_line(workflow_id)}.", "UNKNOWN_WORKFLOW")
+        events.record("workflow:deleted", f"Deleted the workflow {workflow_id}.", None, workflow_id)
 
 
 @cache
-def load(workflow_id: str = DEFAULT) -> Graph:
+def _files() -> dict[str, bool]:
+    return {f"builtin:{path.stem}": path.parent != _FOLDER for path in sorted(_FOLDER.rglob("*.yaml"))}
+
+
+@cache
+def _built_in(workflow_id: str) -> Graph:
+    """A test validates them, so that a command need not."""
+    return Graph.from_data({**_read(workflow_id.removeprefix("builtin:")), "id": workflow_id})
+
+
+def _read(name: str) -> dict[str, Any]:
+    """One that `extends` another adds to its lists, or replaces an item that has the same id or the same start."""
     import yaml
 
-    files = {f"builtin:{path.stem}": path for path in (CONFIG / "workflows").glob("*.yaml")}
-    if workflow_id not in files:
-        raise BadInput(f"There is no workflow {one_line(workflow_id)}. Use {listed(list(files))}.", "UNKNOWN_WORKFLOW")
-    graph = Graph.from_data({"id": workflow_id, **yaml.safe_load(files[workflow_id].read_bytes())})
-    validate(graph, KINDS)
-    return graph
+    (path,) = _FOLDER.rglob(f"{name}.yaml")
+    own: dict[str, Any] = yaml.safe_load(path.read_bytes())
+    for part, inherited in _read(own.pop("extends")).items() if "extends" in own else ():
+        if isinstance(inherited, list):
+            named = {each.get("id") or (each["source"], each["when"]): each for each in inherited + own.get(part, [])}
+            own[part] = list(named.values())
+    return own
+
+
+@lru_cache(MOST_CUSTOM)
+def _stored(text: str) -> Graph:
+    return Graph.from_data(json.loads(text))

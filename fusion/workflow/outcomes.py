@@ -1,4 +1,4 @@
-"""How a visit to a node ends: with an outcome to route on, or held for a person."""
+"""How a visit to a node ends: with an outcome to route on, held for a person, or waiting for something else."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,6 +16,17 @@ class Outcome:
     landed: str | None = None
 
 
+class Progress(StrEnum):
+    """How a branch, or a step that runs beside others, stands."""
+
+    RUNNING = "running"
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    GATHERED = "gathered"  # It passed, and its work has been taken in.
+    CLASHED = "clashed"  # It passed, but its work conflicts with another's.
+
+
 class Ask(StrEnum):
     """What a held card needs from a person."""
 
@@ -23,6 +34,8 @@ class Ask(StrEnum):
     APPROVAL = "approval"
     MERGE = "merge"
     ANSWER = "answer"
+    CONTINUE = "continue"
+    COMMAND = "command"
     NETWORK = "network"
     PERMISSION = "permission"
     SANDBOX = "sandbox"
@@ -43,3 +56,11 @@ class Hold(Exception):
     ) -> None:
         super().__init__(reason)
         self.ask, self.reason, self.patch, self.recheck_in = ask, reason, patch or {}, recheck_in
+
+
+class Wait(Exception):
+    """Nothing is needed of a person. The node runs again after `seconds`, or when the task is woken."""
+
+    def __init__(self, reason: str, seconds: float | None = None, *, patch: Mapping[str, Any] | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.seconds, self.patch = reason, seconds, patch or {}

@@ -1,19 +1,13 @@
 """Runners decide from what their primitives return, and need nothing else."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from fusion.pipeline import visit as results
 from fusion.pipeline.nodes import building, landing, reviewing
-from fusion.pipeline.visit import Judgement, Missed, Verdict, Visit
+from fusion.pipeline.visit import Judgement, Missed, Verdict
 from fusion.store.settings import Settings
 from fusion.workflow.outcomes import Ask, Hold
-
-
-def visit(settings=None, **returns):
-    fakes = {name: lambda *_, value=value: value for name, value in returns.items()}
-    return Visit({}, settings or Settings(), SimpleNamespace(feedback=lambda name, **_: name, **fakes))
+from tests.workflow.support import visit
 
 
 @pytest.mark.parametrize("verdict", Verdict)

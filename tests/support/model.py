@@ -9,6 +9,7 @@ from fusion.demo.chat_server import Answer, ChatServer
 
 KEY = "test-model-key-7d3e9b1a"
 FINISHERS = {"submit_plan": "planner", "task_done": "executor", "submit_review": "reviewer", "submit_ranking": "judge"}
+FINISHERS |= {"submit_result": "author"}
 
 
 def call(name, /, **arguments):
@@ -39,6 +40,7 @@ class Script:
     planner: list = field(default_factory=lambda: [plan()])
     plan_reviewer: list = field(default_factory=lambda: [review("APPROVE")])
     reviewer: list = field(default_factory=lambda: [review("APPROVE")])
+    author: list = field(default_factory=list)
     judge: list = field(default_factory=list)
     child: list = field(default_factory=list)
     by_model: dict = field(default_factory=dict)  # Scripts that answer in this one's place for some models.

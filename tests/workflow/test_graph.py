@@ -8,12 +8,11 @@ import fusion.pipeline.nodes  # noqa: F401 - registers the node kinds
 from fusion.errors import BadInput
 from fusion.workflow import library
 from fusion.workflow.graph import END, Edge, Node
-from fusion.workflow.kinds import KINDS
 from fusion.workflow.outcomes import Outcome
 from fusion.workflow.validation import validate
 from fusion.workflow.walker import DeadEnd, Exhausted, Go, route
 
-CODING = library.load()
+CODING = library.load(library.DEFAULT)
 
 
 def with_edge(*edge):
@@ -54,16 +53,16 @@ def test_every_walk_ends_and_reaches_done_only_by_a_successful_landing(random):
 @pytest.mark.parametrize(
     ("graph", "says"),
     [
-        (with_edge("execute", "failure", "plan"), "is a loop"),
+        (with_edge("execute", "failure", "plan"), "is in a loop"),
         (with_edge("execute", "failure", "nowhere"), "no node nowhere"),
         (with_edge("execute", "sometimes", "test"), "must match"),
         (with_edge("execute", "success", "review"), "appears twice"),
-        (with_edge("execute", "failure", "plan", -1), "rework budget"),
+        (with_edge("test", "outcome:exhausted", "plan", 1), "rework budget away"),
         (replace(CODING, nodes=(*CODING.nodes, Node("x", "magic", "X", "todo"))), "unknown kind magic"),
-        (replace(CODING, nodes=(*CODING.nodes, Node("x", "test", "X", "todo"))), "node x"),
+        (replace(CODING, nodes=(*CODING.nodes, Node("x", "test", "X", "todo"))), "Node x has no way on"),
         (replace(CODING, columns=CODING.columns[:-1]), "role archive"),
     ],
 )
 def test_a_bad_graph_is_refused_with_the_place_named(graph, says):
     with pytest.raises(BadInput, match=says):
-        validate(graph, KINDS)
+        validate(graph)

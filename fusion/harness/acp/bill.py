@@ -20,10 +20,10 @@ class Bill:
         self.context = self.state.context_tokens + len(prompt) // BYTES_A_TOKEN
         self.has_called_tools = False
         self._count(self.context, 0, 0, 0, estimated=True)
-        budgets.admit(minutes.attempt, minutes.brief.spending_since, Need(tokens=self.context), self.call)
+        budgets.admit(minutes.attempt, minutes.brief, Need(tokens=self.context), self.call)
 
     def check(self) -> None:
-        budgets.admit(self.minutes.attempt, self.minutes.brief.spending_since, Need())
+        budgets.admit(self.minutes.attempt, self.minutes.brief, Need())
 
     def estimate(self, written: str, read: str) -> None:
         """After a tool call, the whole conversation is sent to the model once more."""

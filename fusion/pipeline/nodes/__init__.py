@@ -1,5 +1,7 @@
-"""The node kinds. Importing this package registers them."""
+"""The node kinds. Importing this package registers those of every module in it."""
 
-from fusion.pipeline.nodes import building, landing, planning, racing, reviewing
+import pkgutil
+from importlib import import_module
 
-__all__ = ["building", "landing", "planning", "racing", "reviewing"]
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -1,11 +1,12 @@
-from fusion.pipeline.visit import Tested, Visit
+from fusion.pipeline.visit import Tested, Visit, Work
 from fusion.text import listed
 from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Ask, Hold, Outcome
 
 
-@node_kind("prepare", Lane.WORK, agent="executor")
+@node_kind("prepare", Lane.WORK, agent="executor", yields=("success", "outcome:race"))
 def prepare(visit: Visit) -> Outcome:
+    """Makes the task's worktree and runs the set-up command, or else starts its race."""
     if attempts := visit.do.start_race():
         return Outcome(True, f"{attempts} attempts were entered.", value="race")
     visit.do.prepare()
@@ -14,17 +15,23 @@ def prepare(visit: Visit) -> Outcome:
 
 @node_kind("execute", Lane.WORK, agent="executor")
 def execute(visit: Visit) -> Outcome:
+    """The executor builds the plan. Inside a foreach, it builds one step."""
     work = visit.do.execute(visit.feedback)
-    if not work.changed:
+    if not work.changed and not visit.context.get("step"):
         reason = f"The agent finished without changing any file. It said: {work.summary}"
         raise Hold(Ask.DECISION, reason, patch={"feedback": visit.do.feedback("no_change")})
+    return built(visit, work)
+
+
+def built(visit: Visit, work: Work) -> Outcome:
     patch = {"feedback": "", "summary": work.summary, "asked_to_land": False, "disowned": False}
-    patch |= {"subject": work.subject} if work.subject else {}
+    patch |= {"subject": work.subject} if work.subject and not visit.context.get("step") else {}
     return Outcome(True, "The executor finished.", patch=patch)
 
 
-@node_kind("inspect", Lane.SLOT)
+@node_kind("inspect", Lane.SLOT, yields=("success", "failure"))
 def inspect(visit: Visit) -> Outcome:
+    """Runs the commit hooks, and flags weakened tests and files outside the plan's scope."""
     found = visit.do.inspect()
     if found.rejection:
         return rejected(visit, found.rejection)
@@ -35,8 +42,9 @@ def inspect(visit: Visit) -> Outcome:
     return Outcome(True, " ".join(["Flagged.", *found.flags]) if found.flags else "")
 
 
-@node_kind("test", Lane.SLOT)
+@node_kind("test", Lane.SLOT, yields=("success", "failure"))
 def test(visit: Visit) -> Outcome:
+    """Runs the test command in the task's worktree."""
     if not visit.settings.test_command:
         return Outcome(True, "No tests ran: there is no test command.")
     tested = visit.do.test()

@@ -4,16 +4,20 @@ from fusion.text import listed
 from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Ask, Hold, Outcome
 
+_ENDINGS = ("success", "failure", f"outcome:{Missed.TARGET_MOVED}", f"outcome:{Missed.NEW_MESSAGE}")
 
-@node_kind("merge-gate", Lane.SLOT)
+
+@node_kind("merge-gate", Lane.SLOT, essential=True, asks=True)
 def merge_gate(visit: Visit) -> Outcome:
+    """Waits for you if automatic landing is off, nothing tests the work, or an agent has handed it over."""
     if reason := visit.context.get("handed_over") or why_not_automatic(visit.settings):
         raise Hold(Ask.MERGE, reason)
     return Outcome(True)
 
 
-@node_kind("land", Lane.LANDING)
+@node_kind("land", Lane.LANDING, yields=_ENDINGS, essential=True, lands=True)
 def land(visit: Visit) -> Outcome:
+    """Tests the work on top of the target branch, in a clean checkout, and only then moves that branch."""
     target = visit.settings.target_branch
     match visit.do.land():
         case Landed(commit):
