@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from flask import Flask
 
+import fusion.forges.nodes
 import fusion.pipeline.nodes  # registers the node kinds
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
@@ -12,6 +13,7 @@ from fusion import api, mcp, web
 from fusion.api.rules import LazyRule
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
+from fusion.forges import issues, polling
 from fusion.notices import following
 from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
@@ -29,6 +31,8 @@ JOB_KINDS = (
     backing_up.JOB_KIND,
     following.JOB_KIND,
     interviewer.JOB_KIND,
+    issues.JOB_KIND,
+    polling.JOB_KIND,
     schedules.JOB_KIND,
     syncing.JOB_KIND,
 )

@@ -45,7 +45,7 @@ ASKS: dict[type[Exception], Ask] = {
 def run_node(attempt: Attempt) -> Conclusion:
     run = Run(attempt)
     try:
-        outcome = KINDS[run.task.node.kind].run(Visit(run.task.context, run.settings, _primitives(run)))
+        outcome = KINDS[run.task.node.kind].run(Visit(run.task.context, run.settings, _primitives(run), run))
     except Hold as held:
         return partial(_hold, attempt.job, held)
     except tuple(ASKS) as error:

@@ -71,7 +71,8 @@ def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:
     for task_id in gate.merge_queue(run.project, LARGEST_BATCH):
         if task_id == run.task.id or task_id in left_out:
             continue
-        task = Task.get_by_id(task_id)
+        if (task := Task.get_by_id(task_id)).node.kind != run.task.node.kind:  # It lands another way.
+            continue
         if task.ask or task.committing or task.start_anew or not task.head or not hooking.is_satisfied(run, task):
             continue
         if needs_a_person(run, task) or authoring.has_unread_comment(task) or workspace.is_adrift(run, task):

@@ -103,6 +103,7 @@ class Visit:
     context: Mapping[str, Any]
     settings: Settings
     do: Primitives
+    run: Any = None  # The attempt's `Run`, for the node of a feature, which brings its own primitives.
 
     @property
     def feedback(self) -> str:

@@ -71,8 +71,8 @@ def latest(run: Run) -> str:
     return run.head
 
 
-def take_in(run: Run) -> Merge:
-    return _note_merge(run, *run.branch.take_in(run.target_tip))
+def take_in(run: Run, commit: str | None = None) -> Merge:
+    return _note_merge(run, *run.branch.take_in(commit or run.target_tip))
 
 
 def is_adrift(run: Run, task: Task) -> bool:

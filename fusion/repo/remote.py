@@ -24,6 +24,17 @@ def push(repository: Repository, branch: str) -> Behind | None:
     ref = f"refs/heads/{branch}"  # Never the upstream's name: a branch cut from origin/main has that as its upstream.
     if not config.get(f"remote.{remote}.url"):
         raise GitError(f"The repository has no remote {remote}.")
+    if send(repository, remote, tip, ref):
+        return None
+    fetched = f"refs/fusion/remote/{branch}"
+    git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, f"+{ref}:{fetched}", timeout=TIMEOUT)
+    theirs = git("rev-parse", fetched).text
+    return None if repository.is_ancestor(tip, theirs) else Behind(f"{remote}/{branch}", theirs)
+
+
+def send(repository: Repository, remote: str, tip: str, ref: str) -> bool:
+    """Returns False if the remote's ref has commits that `tip` lacks."""
+    git, config = repository.git, repository.config
     if (
         config.get("filter.lfs.process")
         and not git.attempt("grep", "-q", "filter=lfs", tip, "--", "*.gitattributes").status
@@ -31,11 +42,8 @@ def push(repository: Repository, branch: str) -> Behind | None:
         git("lfs", "push", remote, tip, timeout=TIMEOUT)  # Otherwise the work of a hook, and no hook runs here.
     pushed = git.attempt("push", "--porcelain", "--", remote, f"{tip}:{ref}", timeout=TIMEOUT)
     if not pushed.status:
-        return None
+        return True
     if "[rejected]" not in pushed.text:
         refusal = next((line.rpartition("\t")[2] for line in pushed.text.splitlines() if line.startswith("!")), "")
         raise GitError(f"{remote} did not take the push: {one_line(pushed.error, 300)} {refusal}".strip())
-    fetched = f"refs/fusion/remote/{branch}"
-    git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, f"+{ref}:{fetched}", timeout=TIMEOUT)
-    theirs = git("rev-parse", fetched).text
-    return None if repository.is_ancestor(tip, theirs) else Behind(f"{remote}/{branch}", theirs)
+    return False

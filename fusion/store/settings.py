@@ -81,6 +81,12 @@ class Settings:
         (), "Landing", "Files to copy", "Untracked files, such as .env, that each checkout gets. Never committed."
     )
     auto_merge: bool = _setting(True, "Landing", "Land automatically", "Land reviewed, tested work without asking.")
+    merge_strategy: Literal["direct", "pull-request"] = _setting(
+        "direct", "Landing", "How new tasks land", "On the target here, or by a pull request on GitHub or GitLab."
+    )
+    pull_request_approval: Literal["review", "checks"] = _setting(
+        "review", "Landing", "A pull request needs", "A person's review as well as passing checks, or the checks alone."
+    )
     run_hooks: bool = _setting(True, "Landing", "Run commit hooks", "The repository's own, inside the sandbox.")
     strict_scope: bool = _setting(
         False, "Landing", "Strict file scope", "A change outside the plan's scope is sent back, and not only flagged."

@@ -7,7 +7,7 @@ from peewee import fn
 
 from fusion.errors import BadInput, WrongState
 from fusion.harness.conversations import Conversation
-from fusion.store import events
+from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.events import Event
 from fusion.store.projects import Project
@@ -33,7 +33,7 @@ def create(
     entered_for: Task | None = None,
 ) -> Task:
     """A task that an agent files starts paused, so that agents cannot keep each other at work."""
-    graph = library.load(new.workflow_id)
+    graph = library.load(new.workflow_id or library.BY_STRATEGY[settings.of(project).merge_strategy])
     column = graph.column_named(new.column) if new.column else graph.columns[0]
     with transaction():
         number = (Task.select(fn.MAX(Task.number)).scalar() or 0) + 1

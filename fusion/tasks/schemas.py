@@ -11,7 +11,6 @@ from fusion.store.settings import Thinking
 from fusion.tasks import plans
 from fusion.tasks.models import Priority
 from fusion.text import printable
-from fusion.workflow import library
 
 
 def _is_a_model(name: str) -> str:
@@ -61,7 +60,7 @@ class NewTask(Choices):
     title: Title | None = None
     priority: Priority = Priority.NORMAL
     dependencies: TaskIds = Field(default_factory=list)
-    workflow_id: str = library.DEFAULT
+    workflow_id: str | None = None
     column: str | None = None
     race: Race = Field(default_factory=list)
 

@@ -87,7 +87,8 @@ def _standing(task: Task, needs: list[Task], gate: Gate, engine_up: bool) -> Sta
         return stands(Status.FAILED if task.ask == Ask.ERROR else Status.WAITING, task.reason, *_offers(task))
     if engine_up and (job := gate.running.get(task.id)):
         return stands(Status.RUNNING, activity=job.activity, child=job.guest)
-    return stands(Status.QUEUED, gate.obstacle(task, KINDS[task.node.kind].lane, needs) or no_obstacle(engine_up))
+    obstacle = gate.obstacle(task, KINDS[task.node.kind].lane, needs)
+    return stands(Status.QUEUED, (engine_up and not gate.pause and task.reason) or obstacle or no_obstacle(engine_up))
 
 
 def no_obstacle(engine_up: bool) -> str:

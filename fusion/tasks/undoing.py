@@ -9,6 +9,7 @@ from fusion.tasks import authoring, evidence, transition
 from fusion.tasks.models import Task, find
 from fusion.tasks.schemas import NewTask
 from fusion.text import one_line
+from fusion.workflow import library
 from fusion.workflow.graph import Role
 
 
@@ -85,7 +86,8 @@ def file_merge(project: Project, name: str, commit: str) -> Task:
 
 def _file(project: Project, title: str, description: str, head: str, **origin: str) -> Task:
     """A task whose work is already there."""
-    task = authoring.create(project, NewTask(title=title, description=description))
+    workflow = library.DEFAULT if "merges" in origin else None  # Merging the remote is local work.
+    task = authoring.create(project, NewTask(title=title, description=description, workflow_id=workflow))
     for name, value in {"head": head, "start_anew": True, **origin}.items():
         setattr(task, name, value)
     return task

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from fusion.api import exchange
+from fusion.forges import pulls
 from fusion.store import projects, settings
 from fusion.tasks import board, readiness
 from fusion.tasks.board import Card, Pile
@@ -69,8 +70,9 @@ def _page(*, archive: bool) -> Page:
     chosen, queue = settings.of(project), board.merge_queue(project)
     regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, readiness.model_problem(chosen))}
     regions |= {"target": part(_PARTS, "target", chosen), "pause": part(_PARTS, "pause_all", project, chosen)}
+    badges = pulls.badges(card.id for pile in piles for card in pile.cards if not card.outcome)
     for pile in piles:
-        cards = Markup().join(_card(card, current_app.config["CSRF_TOKEN"]) for card in pile.cards)
+        cards = Markup().join(_card(card, badges.get(card.id), current_app.config["CSRF_TOKEN"]) for card in pile.cards)
         regions[f"pile-{pile.column.id}"] = part(_PARTS, "pile", pile, cards, query, queue)
         regions[f"count-{pile.column.id}"] = part(_PARTS, "count", pile)
 
@@ -86,8 +88,8 @@ def _page(*, archive: bool) -> Page:
 
 
 @lru_cache(1024)
-def _card(card: Card, csrf_token: str) -> Markup:
-    return part(_PARTS, "card", card)
+def _card(card: Card, pull: pulls.Badge | None, csrf_token: str) -> Markup:
+    return part(_PARTS, "card", card, pull)
 
 
 def _most_urgent(piles: list[Pile]) -> Pile:

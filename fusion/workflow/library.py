@@ -10,6 +10,7 @@ from fusion.workflow.kinds import KINDS
 from fusion.workflow.validation import validate
 
 DEFAULT = "builtin:coding"
+BY_STRATEGY = {"direct": DEFAULT, "pull-request": "builtin:pr-workflow"}
 
 
 @cache

@@ -36,10 +36,13 @@ class Ask(StrEnum):
 
 
 class Hold(Exception):
-    """Raised from any depth of a node's run. The cursor stays, and the card says `reason`."""
+    """Raised from any depth of a node's run. The cursor stays, and the card says `reason`.
+
+    With no `ask` it waits for something other than a person: it stays queued, and must give `recheck_in`.
+    """
 
     def __init__(
-        self, ask: Ask, reason: str, *, patch: Mapping[str, Any] | None = None, recheck_in: float | None = None
+        self, ask: Ask | None, reason: str, *, patch: Mapping[str, Any] | None = None, recheck_in: float | None = None
     ) -> None:
         super().__init__(reason)
         self.ask, self.reason, self.patch, self.recheck_in = ask, reason, patch or {}, recheck_in

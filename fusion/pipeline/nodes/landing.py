@@ -14,8 +14,12 @@ def merge_gate(visit: Visit) -> Outcome:
 
 @node_kind("land", Lane.LANDING)
 def land(visit: Visit) -> Outcome:
+    return outcome_of(visit, visit.do.land())
+
+
+def outcome_of(visit: Visit, result: Landed | Conflicted | Rejected | Tested | Missed) -> Outcome:
     target = visit.settings.target_branch
-    match visit.do.land():
+    match result:
         case Landed(commit):
             return Outcome(True, f"Landed on {target} as {commit[:7]}.", landed=commit)
         case Conflicted(files, report, tree):

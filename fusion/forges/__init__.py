@@ -1,0 +1,1 @@
+"""GitHub and GitLab: issues become tasks, and tasks land through pull requests."""

@@ -1,0 +1,157 @@
+"""Listing a repository's issues and making tasks of them."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from peewee import chunked, fn
+
+from fusion.engine import jobs
+from fusion.engine.engine import Conclusion, JobKind
+from fusion.engine.jobs import Attempt, Job
+from fusion.errors import NotFound
+from fusion.forges import closing, connections, wording
+from fusion.forges.client import Refused
+from fusion.forges.forge import Forge, Issue
+from fusion.forges.models import ForgeConnection, ForgeIssue
+from fusion.store.changes import Change, announce
+from fusion.store.database import transaction
+from fusion.store.projects import Project
+from fusion.tasks import origins
+from fusion.tasks.models import Task
+from fusion.tasks.origins import Cause, Origin
+from fusion.tasks.schemas import NewTask
+from fusion.text import clipped, one_line, printable
+
+LIST_JOB = "forge-issues"
+FRESH_FOR = 60
+LONGEST_BODY = 100_000
+EXCERPT = 2000
+
+
+@dataclass(frozen=True)
+class Listed:
+    issue: ForgeIssue
+    task_id: str | None
+
+
+@dataclass(frozen=True)
+class Imported:
+    number: int
+    task: Task
+    is_new: bool
+
+    @property
+    def sentence(self) -> str:
+        gone = ", which has been deleted. Restore it to get it back" if self.task.deleted else ""
+        return f"#{self.number} is {'now' if self.is_new else 'already'} {self.task.id}{gone}."
+
+
+def listing(connection: ForgeConnection, words: str = "", *, before: int = 0, limit: int) -> list[Listed]:
+    """As last read, newest first. Each word must be in the number, the title, the author or a label."""
+    found = ForgeIssue.select().where(ForgeIssue.project_id == connection.project_id)
+    number, labels = ForgeIssue.number.cast("text"), ForgeIssue.labels.cast("text")
+    text = fn.LOWER(number.concat(" ").concat(ForgeIssue.title).concat(" ").concat(ForgeIssue.author).concat(labels))
+    for word in words.split()[:10]:
+        found = found.where(text.contains(word.removeprefix("#")))
+    found = found.where(ForgeIssue.number < before) if before else found
+    rows = list(found.order_by(ForgeIssue.number.desc()).limit(limit))
+    tasks = _tasks(connection, [each.number for each in rows])
+    return [Listed(each, tasks.get(each.number)) for each in rows]
+
+
+def current(project: Project) -> ForgeConnection:
+    """Reads the list again now, unless it is fresh."""
+    connection = connections.required(project)
+    if time.time() - connection.listed_at > FRESH_FOR:
+        found = connections.reach(connection).issues()
+        with transaction():
+            _store(connection, found)
+    return connection
+
+
+def refresh(project: Project, *, unless_fresh: bool = False) -> None:
+    """Has a job read the list again."""
+    with transaction():
+        if not unless_fresh or time.time() - connections.required(project).listed_at > FRESH_FOR:
+            jobs.ensure(LIST_JOB, f"{LIST_JOB}-{project.id}", project.id)
+            announce(Change(project.id))
+
+
+def is_refreshing(project: Project) -> bool:
+    return Job.select().where(Job.subject == f"{LIST_JOB}-{project.id}").exists()
+
+
+def take(project: Project, numbers: Sequence[int]) -> list[Imported]:
+    """All of them, or none. A person chose them, so they start at once."""
+    connection = connections.required(project)
+    forge = connections.reach(connection)
+    found = [_read(forge, number) for number in dict.fromkeys(numbers)]
+    with transaction():
+        return [_file(connection, issue, trusted=True) for issue in found]
+
+
+def take_labelled(connection: ForgeConnection, found: list[Issue]) -> bool:
+    """Returns whether any was new. The caller holds the transaction."""
+    known = _tasks(connection, [each.number for each in found])
+    new = [each for each in reversed(found) if each.number not in known]
+    for issue in new:
+        _file(connection, issue, trusted=connection.trust_label)
+    return bool(new)
+
+
+def _read(forge: Forge, number: int) -> Issue:
+    try:
+        return forge.issue(number)
+    except Refused as error:
+        if error.answer in (404, 410):
+            raise NotFound(f"The repository has no issue #{number}.", "ISSUE_NOT_FOUND") from None
+        raise
+
+
+def _file(connection: ForgeConnection, issue: Issue, *, trusted: bool) -> Imported:
+    """Its comments stay behind: anyone may have written them."""
+    label, title = f"{connection.kind.name} issue #{issue.number}", one_line(issue.title, 300)
+    body = clipped(printable(issue.body), LONGEST_BODY).strip()
+    new = NewTask(title=title, description=f"{title}\n\n{body}".strip() or label)
+    cause = Cause(connection.source, closing.key(connection, issue.number), label, issue.url)
+    closing.FOLLOWER.subscribe(str(connection.project_id))
+    return Imported(issue.number, *origins.file(connection.project, new, cause, trusted=trusted))
+
+
+def _tasks(connection: ForgeConnection, numbers: list[int]) -> dict[int, str]:
+    keys = {closing.key(connection, number): number for number in numbers}
+    ours = Origin.select(Origin.key, Origin.task).where(Origin.project_id == connection.project_id)
+    return {
+        keys[each.key]: each.task_id
+        for each in ours.where(Origin.source == connection.source, Origin.key << list(keys))
+    }
+
+
+def _store(connection: ForgeConnection, found: list[Issue]) -> None:
+    project_id = connection.project_id
+    if not (now := ForgeConnection.with_id(project_id)) or now.place != connection.place:
+        return
+    ForgeIssue.delete().where(ForgeIssue.project_id == project_id).execute()
+    # An issue that is opened while the pages are read pushes another onto two of them.
+    rows = {each.number: replace(each, body=each.body[:EXCERPT], url=wording.link(each.url)) for each in found}
+    for some in chunked(rows.values(), 100):
+        ForgeIssue.insert_many([{"project_id": project_id, **asdict(each)} for each in some]).execute()
+    now.listed_at, now.problem, now.is_stuck = time.time(), "", False
+    now.save()
+    announce(Change(project_id))
+
+
+def _list(attempt: Attempt) -> Conclusion | None:
+    if not (connection := ForgeConnection.with_id(attempt.job.project_id)):
+        return None
+    found = connections.reach(connection).issues()
+    return lambda: _store(connection, found)
+
+
+def _list_failed(job: Job, reason: str) -> None:
+    ForgeConnection.update(problem=reason).where(ForgeConnection.project == job.project_id).execute()
+    announce(Change(job.project_id))
+
+
+JOB_KIND = JobKind(LIST_JOB, _list, _list_failed, timeout=600, most_at_once=2)
