@@ -5,20 +5,22 @@ from contextlib import contextmanager
 
 from flask import Flask
 
+import fusion.forges.nodes
 import fusion.memory.lessons  # registers with `transition`
 import fusion.memory.tools  # registers with `extras`
 import fusion.pipeline.nodes  # registers the node kinds
+import fusion.research.tools  # offers its tools to planners
 import fusion.routines.overview  # registers with `needs`
 import fusion.routines.triggers  # registers with `schedules`
-import fusion.research.tools  # offers its tools to planners
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
 from fusion.api.rules import LazyRule
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
-from fusion.memory import notes, tending
+from fusion.forges import issues, polling
 from fusion.insights import analyst
+from fusion.memory import notes, tending
 from fusion.notices import following
 from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
@@ -42,6 +44,8 @@ JOB_KINDS = (
     following.JOB_KIND,
     interviewer.JOB_KIND,
     notes.JOB_KIND,
+    issues.JOB_KIND,
+    polling.JOB_KIND,
     schedules.JOB_KIND,
     syncing.JOB_KIND,
     tending.JOB_KIND,

@@ -6,8 +6,8 @@ from typing import Any
 from mcp.server import Server
 from pydantic import ValidationError
 
-import fusion.memory.tools  # offers the memory tools
 import fusion.insights.tools
+import fusion.memory.tools  # offers the memory tools
 import fusion.research.tools  # offers the research tools
 import fusion.tasks.tools  # noqa: F401 - offers the task tools
 from fusion.errors import BadInput

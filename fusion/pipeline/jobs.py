@@ -49,9 +49,8 @@ ASKS: dict[type[Exception], Ask] = {
 def run_node(attempt: Attempt) -> Conclusion:
     run = Run(attempt)
     task = run.task
-    visit = Visit(
-        task.context, run.settings, _primitives(run), task.graph, task.node, task.fields, task.visit, task.arrived_at
-    )
+    where = (task.graph, task.node, task.fields, task.visit, task.arrived_at)
+    visit = Visit(task.context, run.settings, _primitives(run), *where, run)
     try:
         scripting.require_approval(run)
         outcome = task.kind.run(visit)

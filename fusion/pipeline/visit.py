@@ -192,6 +192,7 @@ class Visit:
     fields: Mapping[str, Any] = field(default_factory=dict)
     number: int = 0  # The same for as long as the task stays at this node.
     arrived_at: float = 0
+    run: Any = None  # The attempt's `Run`, for the node of a feature, which brings its own primitives.
 
     def options(self, declared: type[Own]) -> Own:
         return declared(**self.node.options)

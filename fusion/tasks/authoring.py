@@ -33,7 +33,7 @@ def create(
     entered_for: Task | None = None,
 ) -> Task:
     """A task that an agent files starts paused, so that agents cannot keep each other at work."""
-    graph = library.load(new.workflow_id or settings.of(project).workflow)
+    graph = library.load(new.workflow_id or library.default(settings.of(project)))
     column = graph.column_named(new.column) if new.column else graph.columns[0]
     if new.race and not any(edge.when == "outcome:race" for edge in graph.edges):
         raise BadInput(f"The workflow {graph.name} has no race. Leave the race out, or choose another workflow.")

@@ -86,7 +86,9 @@ def file_merge(project: Project, name: str, commit: str) -> Task:
 
 def _file(project: Project, title: str, description: str, head: str, **origin: str) -> Task:
     """A task whose work is already there."""
-    task = authoring.create(project, NewTask(title=title, description=description, workflow_id=library.DEFAULT))
+    is_local = "merges" in origin or settings.of(project).merge_strategy == "direct"
+    workflow = library.DEFAULT if is_local else library.BY_PULL_REQUEST
+    task = authoring.create(project, NewTask(title=title, description=description, workflow_id=workflow))
     for name, value in {"head": head, "start_anew": True, **origin}.items():
         setattr(task, name, value)
     return task

@@ -12,11 +12,13 @@ from fusion.errors import BadInput, NotFound
 from fusion.resources import CONFIG
 from fusion.store import events
 from fusion.store.database import Row, transaction
+from fusion.store.settings import Settings
 from fusion.text import listed, one_line
 from fusion.workflow.graph import Graph
 from fusion.workflow.validation import validate
 
 DEFAULT = "builtin:coding"
+BY_PULL_REQUEST = "builtin:pr-workflow"
 CUSTOM = "custom:"
 MOST_CUSTOM = 200
 
@@ -39,6 +41,10 @@ def load(workflow_id: str = DEFAULT) -> Graph:
         return found
     known = listed([each.id for each in every()], 30)
     raise BadInput(f"There is no workflow {one_line(workflow_id)}. There are {known}.", "UNKNOWN_WORKFLOW")
+
+
+def default(chosen: Settings) -> str:
+    return BY_PULL_REQUEST if (chosen.workflow, chosen.merge_strategy) == (DEFAULT, "pull-request") else chosen.workflow
 
 
 def every() -> list[Graph]:

@@ -18,8 +18,12 @@ def merge_gate(visit: Visit) -> Outcome:
 @node_kind("land", Lane.LANDING, yields=_ENDINGS, essential=True, lands=True)
 def land(visit: Visit) -> Outcome:
     """Tests the work on top of the target branch, in a clean checkout, and only then moves that branch."""
+    return outcome_of(visit, visit.do.land())
+
+
+def outcome_of(visit: Visit, result: Landed | Conflicted | Rejected | Tested | Missed) -> Outcome:
     target = visit.settings.target_branch
-    match visit.do.land():
+    match result:
         case Landed(commit):
             return Outcome(True, f"Landed on {target} as {commit[:7]}.", landed=commit)
         case Conflicted(files, report, tree):
