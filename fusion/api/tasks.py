@@ -6,7 +6,20 @@ from fusion.harness import transcript
 from fusion.inputs import Query
 from fusion.store import events
 from fusion.store.projects import Project
-from fusion.tasks import authoring, board, changes, deriving, documents, plans, races, search, shapes, steering, undoing
+from fusion.tasks import (
+    authoring,
+    board,
+    changes,
+    deriving,
+    documents,
+    plans,
+    races,
+    reviewing,
+    search,
+    shapes,
+    steering,
+    undoing,
+)
 from fusion.tasks.models import find
 from fusion.tasks.schemas import (
     Choice,
@@ -123,7 +136,7 @@ def retry(task_id: str, body: OptionalMessage) -> shapes.Task:
 @routes.post("/tasks/<task_id>/send-back")
 def send_back(task_id: str, body: Message) -> shapes.Task:
     """Send a task back to its planner or executor."""
-    return documents.task(steering.send_back(task_id, body.text))
+    return documents.task(reviewing.send_back(task_id, body.text))
 
 
 @routes.post("/tasks/<task_id>/steer")

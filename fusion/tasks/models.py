@@ -147,7 +147,9 @@ class Task(Row):
     def landing_node(self) -> str:
         if self.entered_for:
             raise WrongState(f"{self.id} is a part of {self.entered_for}, and lands only with it.", "CANNOT_LAND")
-        if found := next((node.id for node in self.graph.nodes if kind_of(node).lane is Lane.LANDING), None):
+        if found := next(
+            (node.id for node in (self.node, *self.graph.nodes) if kind_of(node).lane is Lane.LANDING), ""
+        ):
             return found
         raise WrongState(f"{self.id} cannot land: its workflow, {self.graph.name}, has no landing.", "CANNOT_LAND")
 

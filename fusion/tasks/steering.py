@@ -96,8 +96,10 @@ def merge(task_id: str) -> Task:
         landing = task.landing_node
         if task.cursor == landing and not (task.ask or task.paused):
             return task
-        if task.role is not Role.REVIEW or not (task.ask or task.paused):
+        if task.ask != Ask.MERGE and (task.role is not Role.REVIEW or not (task.ask or task.paused)):
             raise WrongState(f"{task.id} is not waiting in review, so it cannot be landed yet.", "NOT_IN_REVIEW")
+        if task.node.kind == "merge-gate" and (onward := task.graph.way_past(task.node)):
+            landing = onward.target  # The workflow may have more to do between the two.
         asked = {"asked_to_land": True, "passed_over": authoring.last_comment(task)}
         transition.enter(task, landing, "task:approved", "You asked for it to land.", patch=asked)
     return task

@@ -38,6 +38,10 @@ class Invariants:
         found = self.always()
         return found + [violation for check in (self._endings, self._content, self._leftovers) for violation in check()]
 
+    def apart_from_the_cast(self):
+        """What holds at rest for tasks of any workflow."""
+        return [*self.always(), *self._leftovers()]
+
     @property
     def moves(self):
         """How many moves of the target it has judged."""
