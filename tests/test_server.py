@@ -90,7 +90,7 @@ def test_a_second_server_on_the_folder_is_refused_and_so_is_a_restore(server):
 
     assert "already running" in server.cli("serve", "--port", "0").stderr
     assert "Stop it first" in server.cli("restore", backup).stderr
-    assert server.ok("GET", "/diagnostics")["queue"]["backup"]["scheduled"] == 1
+    assert server.ok("GET", "/diagnostics")["queue"]["schedule"]["scheduled"] == 1
 
 
 def test_no_command_touches_what_a_killed_newer_version_left(server, tmp_path):
@@ -112,7 +112,8 @@ def test_the_audit_page_follows_changes_and_diagnostics_count_it(server):
     assert "No changes match" in page.receive(10)
     server.add(column="done")
 
-    assert "Created." in page.receive(10) and server.ok("GET", "/diagnostics")["livePages"] == 1
+    until(lambda: "Created." in page.receive(10))  # The inbox's count can come first, in a message of its own.
+    assert server.ok("GET", "/diagnostics")["livePages"] == 1
 
 
 def test_the_websocket_has_the_same_guard_as_the_pages(server):

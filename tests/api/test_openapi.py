@@ -95,7 +95,8 @@ def test_the_document_is_valid_and_describes_every_route_fully(board):
     assert unfinished == [("get", "/api/openapi.json")]
     assert [view for view in api_views(board.app) if UNDECLARED.search(inspect.getsource(view))] == []
     without_token = {path for _, path, each in every_operation(document) if each.get("security") == []}
-    assert without_token == {"/api/health", "/api/routines/{routineId}/webhook"}
+    signals = {f"/api/signals/{name}" for name in ("webhook", "github", "gitlab", "sentry", "datadog", "pagerduty")}
+    assert without_token == {"/api/health", "/api/routines/{routineId}/webhook", *signals}
     listing = document["paths"]["/api/tasks"]["get"]
     names = [each["name"] for each in listing["parameters"]]
     assert names == ["projectId", "column", "q", "includeArchived", "limit", "after"]
