@@ -3,7 +3,7 @@ from flask import Blueprint, request
 from fusion import signatures
 from fusion.api import exchange, hooks
 from fusion.api.exchange import Created, Paged
-from fusion.cron import Cron
+from fusion.cron import Cron, proper_zone
 from fusion.inputs import Query
 from fusion.routines import authoring, documents, overview, runs, triggers
 from fusion.routines.documents import BuiltInSchedule, CronTimes, ListedRoutineRun, Routine, RoutineDelivery, RoutineRun
@@ -44,7 +44,7 @@ def built_in(project: Project) -> list[BuiltInSchedule]:
 @routes.get("/routines/times")
 def times(query: CronQuery) -> CronTimes:
     """Put a cron expression in words, with its next times."""
-    return documents.cron_times(Cron(query.cron, query.timezone))
+    return documents.cron_times(Cron(query.cron, proper_zone(query.timezone)))
 
 
 @routes.get("/routines/<int:routine_id>")

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PlainValidator
 
+from fusion.cron import proper_zone
 from fusion.errors import BadInput
 from fusion.inputs import Input, Words
 from fusion.routines import steps
@@ -32,7 +33,7 @@ class CronTrigger(Input):
 
     type: Literal["cron"]
     cron: Annotated[Words, Field(max_length=200), AfterValidator(lambda text: " ".join(text.split()))]
-    timezone: Annotated[str, Field(max_length=100), AfterValidator(str.strip)] = ""
+    timezone: Annotated[str, Field(max_length=100), AfterValidator(proper_zone)] = ""
 
 
 class WebhookTrigger(Input):

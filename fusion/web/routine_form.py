@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
 from typing import Any
 
 from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 from htmx_flask import request
 
-from fusion.cron import Cron
+from fusion.cron import Cron, proper_zone, zones
 from fusion.errors import BadInput
 from fusion.routines import authoring, documents, steps
 from fusion.routines.models import Routine
@@ -74,7 +73,7 @@ def times() -> str:
 
 @routes.app_template_global()
 def cron_preview(expression: str, timezone: str) -> str:
-    cron = Cron(expression, timezone.strip())
+    cron = Cron(expression, proper_zone(timezone))
     try:
         return part("routines/parts.html", "times", cron, documents.next_times(cron))
     except BadInput as error:
@@ -143,15 +142,8 @@ def _saved(routine: Routine, made_secret: str | None) -> ResponseReturnValue:
 
 
 def _page(project: Project, routine: Routine | None, given: Any, written: list[dict[str, Any]], **more: object) -> str:
-    context = {"project": project, "routine": routine, "given": given, "written": written, "zones": _zones()}
+    context = {"project": project, "routine": routine, "given": given, "written": written, "zones": zones()}
     return render_template("routines/form.html", **context, **more, own_zone=Cron("").zone)
-
-
-@cache
-def _zones() -> list[str]:
-    from zoneinfo import available_timezones
-
-    return sorted(name for name in available_timezones() if "/" in name or name == "UTC")
 
 
 routes.add_app_template_global(KINDS.values, "step_kinds")

@@ -1,4 +1,5 @@
-from datetime import datetime
+import random
+from datetime import datetime, timedelta
 from itertools import islice, takewhile
 from zoneinfo import ZoneInfo
 
@@ -44,6 +45,37 @@ def test_a_time_that_the_clocks_skip_or_repeat_comes_once_and_an_hourly_one_keep
     assert clock(islice(nightly.after(SPRING), 2)) == ["30 03:00+0200", "31 02:30+0200"]
     assert clock(islice(nightly.after(AUTUMN), 2)) == ["26 02:30+0200", "27 02:30+0100"]
     assert clock(islice(hourly.after(AUTUMN + 3600), 3)) == ["26 02:00+0200", "26 02:00+0100", "26 03:00+0100"]
+
+
+CHANGES = {  # In 2031. Some are at midnight, by half an hour or two hours, or at a quarter to the hour.
+    PARIS: [(3, 30), (10, 26)],
+    "America/Santiago": [(4, 6), (9, 7)],
+    "Australia/Lord_Howe": [(4, 6), (10, 5)],
+    "Pacific/Chatham": [(4, 6), (9, 28)],
+    "Antarctica/Troll": [(3, 30), (10, 26)],
+}
+
+
+@pytest.mark.parametrize("zone", CHANGES)
+def test_across_any_change_of_the_clocks_the_times_are_those_of_a_cron_that_looks_every_five_minutes(zone):
+    chance, there = random.Random(zone), ZoneInfo(zone)
+    for month, day in CHANGES[zone]:
+        start = datetime(2031, month, day - 1, 21, tzinfo=there).timestamp()
+        looks = [(at, datetime.fromtimestamp(at, there)) for at in range(int(start), int(start) + 9 * 3600, 300)]
+        assert looks[0][1].utcoffset() != looks[-1][1].utcoffset()
+        for _ in range(40):
+            minutes, hours = chance.sample(range(0, 60, 5), 2), chance.sample([23, 0, 1, 2, 3, 4], 2)
+            minute, minutes = chance.choice([("*/20", range(0, 60, 20)), ("{},{}".format(*minutes), minutes)])
+            hour, hours = chance.choice([("*", range(24)), ("*/2", range(0, 24, 2)), ("{},{}".format(*hours), hours)])
+            expected, latest = [], looks[0][1].replace(tzinfo=None)
+            for at, wall in looks:
+                passed = [wall] if "*" in minute + hour else []  # A fixed time comes when the clock first passes it.
+                while "*" not in minute + hour and latest < wall.replace(tzinfo=None):
+                    passed.append(latest := latest + timedelta(minutes=5))
+                expected += [at] * any(each.minute in minutes and each.hour in hours for each in passed)
+            cron, now = Cron(f"{minute} {hour} * * *", zone), start + chance.randrange(8 * 3600)
+            found = cron.last_between(now + 1, looks[-1][0], 100)
+            assert clock(found, zone) == clock([at for at in expected if at > now], zone), (cron, now)
 
 
 @pytest.mark.parametrize(

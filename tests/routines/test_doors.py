@@ -44,7 +44,7 @@ def test_a_signed_delivery_acts_once_and_its_payload_stays_data_that_waits_for_a
 
 
 def test_bad_input_is_named_and_changes_nothing_and_a_schedule_follows_its_routine(board):
-    routine = Handle(board, task("Tidy"), trigger={"type": "cron", "cron": "0  9 * * MON", "timezone": "Asia/Tokyo"})
+    routine = Handle(board, task("Tidy"), trigger={"type": "cron", "cron": "0  9 * * MON", "timezone": " asia/tokyo"})
     before = routine.now()
     for change, words in [
         ({"name": " "}, "name"),
