@@ -1,15 +1,22 @@
 """Fitting text of any length into a sentence, a card or a prompt."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
 _CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 
 
 def printable(text: str) -> str:
     """Without colour codes and control characters, which would act on a terminal. Tabs and newlines stay."""
     return _CONTROLS.sub("", text)
+
+
+def visible(text: str) -> str:
+    """Also without tag characters, variation selectors and the like, which models read and no page draws."""
+    return "".join(each for each in _SELECTORS.sub("", printable(text)) if unicodedata.category(each) != "Cf")
 
 
 def one_line(text: str, limit: int = 120) -> str:
