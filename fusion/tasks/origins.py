@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from peewee import CharField, ForeignKeyField, IntegerField, TextField
+from peewee import CharField, ForeignKeyField, IntegerField, ModelSelect, TextField
 
 from fusion.store.database import Row, transaction
 from fusion.store.projects import Project
@@ -42,6 +42,14 @@ def task_of(project: Project, source: str, key: str) -> Task | None:
     """Even one that has been deleted: the user has seen that thing and does not want it back."""
     theirs = (Origin.project_id == project.id, Origin.source == source, Origin.key == key)
     return Task.select().join(Origin).where(*theirs).get_or_none()
+
+
+def filed(project: Project, source: str) -> "ModelSelect[Task]":
+    return Task.select().join(Origin).where(Origin.project_id == project.id, Origin.source == source)
+
+
+def unfinished(project: Project, source: str) -> "ModelSelect[Task]":
+    return filed(project, source).where(Task.outcome.is_null(), ~Task.archived, ~Task.deleted)
 
 
 def of(task: Task) -> Origin | None:
