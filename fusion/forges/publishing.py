@@ -22,6 +22,7 @@ from fusion.pipeline.merge_queue import Layer
 from fusion.pipeline.nodes.landing import outcome_of
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Conflicted, Missed, Rejected, Tested
+from fusion.store import events
 from fusion.tasks import changes
 from fusion.text import one_line
 from fusion.workflow.outcomes import Outcome
@@ -143,4 +144,7 @@ def _open(step: Step, record: PullRequest) -> PullRequest:
         title = one_line(commit_message.final(run.task), 250)
         body = wording.description(run.task, tree, closing.issue_of(step.connection, run.task))
         pull = forge.open_pull(record.branch, run.settings.target_branch, title, body)
-    return step.note(Report(pull))
+    with run.attempt.transaction():
+        record = step.note(Report(pull))
+        events.record("pull:opened", f"Its {record.title} is open.", run.project.id, run.task.id, url=record.url)
+    return record
