@@ -173,4 +173,4 @@ def _queue(status: RunStatus, text: str, **fields: Any) -> ResearchRun:
 
 
 def _announce(run: ResearchRun, text: str) -> None:
-    note(run, _EVENTS.get(RunStatus(run.status), run.status), text, status=run.status)
+    note(run, _EVENTS.get(RunStatus(run.status), run.status), text, status=run.status, title=one_line(run.query))
