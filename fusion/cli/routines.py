@@ -14,9 +14,11 @@ from fusion.routines import authoring, documents, overview, runs, steps, trigger
 from fusion.routines.models import MissedRuns, Overlap, Routine, RoutineRun, Trigger
 from fusion.routines.schemas import NewRoutine, RoutineChanges
 from fusion.store.database import open_database
-from fusion.text import one_line
+from fusion.text import camel, one_line
 
 LARGEST_FILE = 2_000_000
+# So that what `show --json` prints can be given back.
+_ONLY_SHOWN = documents.Routine.__annotations__.keys() - map(camel, NewRoutine.model_fields)
 
 id_argument = click.argument("routine_id", metavar="ID", type=click.IntRange(1))
 run_argument = click.argument("run_id", metavar="[RUN]", type=click.IntRange(1), required=False)
@@ -30,7 +32,7 @@ _DEFINITION = (
     ),
     click.option("--overlap", type=click.Choice([each.value for each in Overlap])),
     click.option("--missed-runs", type=click.Choice([each.value for each in MissedRuns])),
-    click.option("--trusted/--untrusted", default=None, help="Whether agents may see a payload before you have."),
+    click.option("--trusted/--untrusted", default=None, help="Whether agents may act on a webhook without you."),
     click.option("--file", type=click.File("rb"), help="JSON as the API takes it, or -. Other options override it."),
     json_option,
 )
@@ -158,6 +160,7 @@ def _definition(old: Routine | None, file: BinaryIO | None, written: tuple[str, 
         raise BadInput(f"The file is not JSON in UTF-8: {error}.") from None
     if not isinstance(given, dict):
         raise BadInput("The file must hold a JSON object.")
+    given = {name: value for name, value in given.items() if name not in _ONLY_SHOWN}
     chosen = [{"type": name} for name in ("webhook", "manual") if options[name]]
     if (options["cron"], options["timezone"]) != (None, None):
         before = {"cron": old.expression, "timezone": old.timezone} if old and old.cron else {}

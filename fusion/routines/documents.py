@@ -109,8 +109,12 @@ def listed(item: Listed) -> Routine:
 
 
 def run(row: models.RoutineRun) -> RoutineRun:
-    steps = [fill(RoutineStepResult, each, type=each.definition["type"], **_span(each)) for each in row.steps()]
-    return RoutineRun(**listed_run(overview.seen(row.routine.project, [row])[0]), steps=steps)
+    (seen,) = overview.seen(row.routine.project, [row])
+    steps = [
+        fill(RoutineStepResult, each, type=each.definition["type"], status=seen.status_of(each), **_span(each))
+        for each in row.steps()
+    ]
+    return RoutineRun(**listed_run(seen), steps=steps)
 
 
 def listed_run(seen: Seen) -> ListedRoutineRun:

@@ -13,7 +13,7 @@ from fusion.engine.jobs import Job
 from fusion.engine.presence import engine_is_up
 from fusion.engine.schedules import Schedule
 from fusion.routines import authoring, running, runs
-from fusion.routines.models import LISTED_FIELDS, UNFINISHED, Progress, Routine, RoutineRun
+from fusion.routines.models import LISTED_FIELDS, UNFINISHED, Progress, Routine, RoutineRun, RoutineStep
 from fusion.store import settings
 from fusion.store.projects import Project
 from fusion.tasks import needs
@@ -30,6 +30,10 @@ class Seen:
     status: Progress
     reason: str = ""
     activity: str = ""
+
+    def status_of(self, step: RoutineStep) -> Progress:
+        """The current step is queued for as long as the run is."""
+        return self.status if step.status == Progress.RUNNING else Progress(step.status)
 
 
 @dataclass(frozen=True)
@@ -84,8 +88,18 @@ def built_in(project: Project) -> list[BuiltIn]:
     for key in settings.SCHEDULES:
         if values[key].value and schedules.HAS_EFFECT.get(key, lambda: True)():
             cron = Cron(values[key].value)
-            found.append(BuiltIn(key, settings.about(key).label, cron, next(cron.after(time.time()))))
+            found.append(BuiltIn(key, _label(key), cron, next(cron.after(time.time()))))
     return found
+
+
+def turned_off(on: Sequence[BuiltIn]) -> dict[str, str]:
+    """The labels of the other settings that are schedules."""
+    return {key: _label(key) for key in settings.SCHEDULES if all(each.setting != key for each in on)}
+
+
+def _label(key: str) -> str:
+    about = settings.about(key)
+    return f"{about.group}: {about.label}"
 
 
 @dataclass

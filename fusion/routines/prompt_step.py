@@ -30,14 +30,15 @@ class SubmitResult(Arguments):
 def run(step: PromptStep, work: Work) -> Result:
     place = work.place
     assert isinstance(place, Consulting)
+    # No person has read the payload, and any earlier step may have repeated it. So there is no tool to misuse.
+    sealed = bool(work.run.payload) and not work.run.routine.trusted
 
     def opening() -> str:
-        """The payload is from outside, and no person looks at it before this model does."""
-        withheld = bool(work.run.payload) and not work.run.routine.trusted
-        found = evidence.of(work, with_payload=not withheld)
-        return prompts.render("routine_opening", step=step, evidence=found, withheld=withheld, files=place.overview())
+        files = "" if sealed else place.overview()
+        return prompts.render("routine_opening", step=step, evidence=evidence.of(work), sealed=sealed, files=files)
 
-    answer = place.ask("routine", opening, finish=Tool("submit_result", SubmitResult, agents.accept))
+    finish = Tool("submit_result", SubmitResult, agents.accept)
+    answer = place.ask("routine", opening, finish=finish, key="sealed" * sealed, sealed=sealed)
     return Result(answer.output, "" if answer.succeeded else "The model reported a failure.")
 
 

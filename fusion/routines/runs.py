@@ -163,10 +163,13 @@ def _end(run: RoutineRun, status: Progress, reason: str) -> None:
     if run.has_turn:
         consultations.cancel(run.subject)
         jobs.enqueue(TIDY_JOB, run.subject, routine.project_id)  # It starts once the step's thread has ended.
+    text = f"{'was ' * (status in (Progress.CANCELLED, Progress.SKIPPED))}{status}. {reason}".strip()
+    _record(run, status, text)
+    if status == Progress.FAILED and not Routine.get_by_id(routine.id).failed_run_id:
+        _record(run, "failing", text)  # Once until it succeeds or is dismissed, however often it runs.
     if status in (Progress.SUCCEEDED, Progress.FAILED):
         failed_run_id = run.id if status == Progress.FAILED else None
         Routine.update(failed_run_id=failed_run_id).where(Routine.id == routine.id).execute()
-    _record(run, status, f"{'was ' * (status in (Progress.CANCELLED, Progress.SKIPPED))}{status}. {reason}".strip())
     _forget_old(routine)
 
 
@@ -183,4 +186,5 @@ def _forget_old(routine: Routine) -> None:
 def _record(run: RoutineRun, what: str, text: str) -> None:
     routine = run.routine
     text = f"A run of “{routine.name}” {text}"
-    events.record(f"routine:{what}", text, routine.project_id, routine.subject, run=run.id, path=run.path)
+    facts = {"run": run.id, "path": run.path, "title": routine.name}
+    events.record(f"routine:{what}", text, routine.project_id, routine.subject, **facts)

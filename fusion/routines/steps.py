@@ -89,6 +89,8 @@ KINDS: dict[str, StepKind[Any]] = {}
 
 
 def register(kind: StepKind[Any]) -> None:
+    if not kind.own_fields:
+        raise ValueError(f"The step {kind.name} needs a field of its own, to be its main text.")
     KINDS[kind.name] = kind
 
 

@@ -25,9 +25,10 @@ _PARTS = "routines/parts.html"
 @live_page(routes, "")
 def index() -> Page:
     project = required_project()
+    built_in = overview.built_in(project)
     regions: Regions = {
         "routines": part(_PARTS, "listing", overview.listing(project)),
-        "built-in": part(_PARTS, "built_in", overview.built_in(project), project),
+        "built-in": part(_PARTS, "built_in", built_in, overview.turned_off(built_in), project),
     }
     return Page("routines/index.html", project, regions, subject="")
 

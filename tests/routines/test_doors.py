@@ -3,9 +3,12 @@ import json
 from click.testing import CliRunner
 
 from fusion.cli import main
+from fusion.engine import schedules
 from fusion.engine.jobs import Job
-from fusion.routines import runs
+from fusion.routines import authoring, runs, task_step
 from fusion.routines.models import Trigger
+from fusion.store import settings
+from fusion.store.database import transaction
 from tests.routines.support import Handle, command, each_step, task
 from tests.support import TOKEN
 
@@ -41,6 +44,37 @@ def test_a_signed_delivery_acts_once_and_its_payload_stays_data_that_waits_for_a
     board.ok("POST", f"{routine.path}/restore")
     assert routine.deliver("mine", b"{}", Idempotency_Key="c")[0] == 201
     assert routine.statuses() == ["succeeded", "succeeded", "cancelled", "queued"]
+
+
+def test_a_webhook_s_task_waits_even_without_a_body_and_tasks_do_not_pile_up(board, monkeypatch):
+    routine = Handle(board, task("Look"), trigger={**WEBHOOK, "secret": "mine"})
+    monkeypatch.setattr(task_step, "MOST_UNFINISHED", 2)
+    for body in (b"", "seen\U000e0041\u200b".encode(), b"{}"):
+        run = routine.settled(routine.deliver("mine", body)[1]["runId"])
+    bare, carrying = board.ok("GET", "/tasks")
+    assert {bare["status"], carrying["status"]} == {"waiting"} and "2 unfinished tasks" in run["reason"]
+    assert (bare["description"] + carrying["description"]).isascii()
+
+    def next_night():
+        with transaction():
+            runs.start(authoring.find(routine.id), Trigger.CRON)
+        board.run_until(lambda: routine.statuses()[-1] == "succeeded")
+        return routine.run(len(routine.statuses()))["steps"][0]["output"]
+
+    board.do("FN-1", "close")
+    assert next_night() == "Filed nothing, since FN-2 is unfinished."
+    routine.change(steps=[task("Look", pileUp=True)])
+    assert next_night() == "Filed FN-3: Look"
+
+
+def test_the_schedules_of_memory_insights_and_backups_are_rows_of_the_one_scheduler_and_are_listed(board):
+    assert "Memory: Dreams" in board.page("/routines") and "At 04:00" not in board.page("/routines")
+    board.set(**dict.fromkeys(settings.SCHEDULES, "0 4 * * *"))
+
+    listed = {each["setting"] for each in board.ok("GET", "/routines/built-in")}
+    assert {"backupSchedule", "insightsSchedule", "memoryCompactSchedule"} < listed <= schedules.ACTIONS.keys()
+    assert {each.action for each in schedules.Schedule.select()} == listed
+    assert board.page("/routines").count("At 04:00") == len(listed)
 
 
 def test_bad_input_is_named_and_changes_nothing_and_a_schedule_follows_its_routine(board):
@@ -101,5 +135,7 @@ def test_the_form_works_as_plain_html_and_the_command_line_does_the_same(board, 
     board.settle()
     assert "\na:b\n" in fusion("output", 2) and "succeeded" in fusion("runs", 2)
     fusion("disable", 2)
-    assert [line.split()[0] for line in fusion("list").splitlines()] == ["1", "2", "Backups"]
+    assert [line.split()[0] for line in fusion("list").splitlines()] == ["1", "2", "Housekeeping:"]
+    file.write_text(json.dumps(edited))
+    assert fusion("add", "Copy", "--file", file, "--json")["steps"] == edited["steps"]
     assert "not shown again" in fusion("secret", 1) and "no secret" in fusion("secret", 2, status=1)

@@ -58,7 +58,7 @@ def test_a_run_waits_out_a_pause_and_its_command_can_be_cancelled_interrupted_or
     run_id = routine.trigger()
     for pause, reason in (("enginePaused", "The engine is paused."), ("globalPause", "Everything is paused.")):
         board.set(**{pause: True})
-        assert routine.settled(run_id)["reason"] == reason
+        assert routine.settled(run_id)["reason"] == reason and routine.run(run_id)["steps"][0]["status"] == "queued"
         board.set(**{pause: False})
     at_work()
     board.ok("POST", f"{routine.path}/runs/{run_id}/cancel")
@@ -75,7 +75,7 @@ def test_a_run_waits_out_a_pause_and_its_command_can_be_cancelled_interrupted_or
     assert step["output"] == "again\nagain\n" and "timed out" in step["reason"] and board.sleepers() == []
 
 
-def test_a_prompt_sees_earlier_output_but_only_a_trusted_payload_and_fails_when_it_says_so_or_is_late(
+def test_a_prompt_sees_earlier_output_has_tools_only_with_a_trusted_payload_and_fails_when_it_says_so_or_is_late(
     board, monkeypatch
 ):
     ended = threading.Event()
@@ -89,13 +89,14 @@ def test_a_prompt_sees_earlier_output_but_only_a_trusted_payload_and_fails_when_
     run = routine.settled(routine.trigger(payload="From a stranger"))
 
     assert each_step(run, "output") == ["The first finding", "It does not hold"] and run["status"] == "failed"
-    assert "The first finding" in talk.requests[1].prompt and "From a stranger" not in talk.requests[1].prompt
+    assert "The first finding" in talk.requests[1].prompt and "```\nFrom a stranger\n```" in talk.requests[1].prompt
+    assert list(talk.requests[1].tools) == ["submit_result"] and "README.md" not in talk.requests[1].prompt
 
     monkeypatch.setattr(runs, "RUNS_KEPT", 0)
     routine.change(trusted=True, steps=[{**prompt, "timeout": 1}])
     assert routine.settled(routine.trigger(payload="From a friend"))["reason"] == "Step 1: It timed out after 1 s."
     ended.set()
-    assert "From a friend" in talk.requests[2].prompt
+    assert "From a friend" in talk.requests[2].prompt and "read" in talk.requests[2].tools
     assert routine.statuses() == ["failed"] and Conversation.select().count() == 1
 
 
