@@ -1,4 +1,4 @@
-"""What a receiver can ask for, in plain words. A feature adds to both tables as it is imported."""
+"""What a receiver can ask for, in plain words. A plugin adds to both tables as it is imported."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,8 +15,9 @@ class Telling:
     """How one kind of event is told."""
 
     topic: str
-    headline: str  # It follows the task's id, if the event is about a task.
-    path: str = "/"  # The page to open, unless it is about a task.
+    headline: str  # It follows the task's id, if the event is about a task. A `title` in the event's data follows it.
+    path: str = "/"
+    """The page to open, unless it is about a task or its data has a `path`. `{id}` is what its subject ends in."""
     is_an_ask: bool = False  # It is no news once the task has stopped waiting.
 
 
@@ -25,10 +26,15 @@ TOPICS = {
     "failed": Topic("A card fails", usual=True),
     "landed": Topic("A card lands", usual=True),
     "messages": Topic("A workflow sends a message", usual=True),
-    "trouble": Topic("A backup, push, schedule or receiver fails", usual=True),
+    "trouble": Topic("A routine, backup, push, forge or receiver fails", usual=True),
+    "research": Topic("Research ends", usual=True),
     "created": Topic("A card is created"),
     "comments": Topic("A card gets a comment"),
     "interviews": Topic("An interview waits for you"),
+    "routines": Topic("A routine's run ends"),
+    "forges": Topic("A pull request opens, or an issue is closed"),
+    "alerts": Topic("An alert is resolved or comes back"),
+    "insights": Topic("A look for insights ends"),
 }
 
 TELLINGS = {
@@ -40,6 +46,23 @@ TELLINGS = {
     "project:unpushed": Telling("trouble", "Landed work is not pushed", "/inbox"),
     "schedule:failed": Telling("trouble", "A schedule failed", "/audit"),
     "notice:failing": Telling("trouble", "A receiver does not get its notices", "/notices"),
+    "routine:failing": Telling("trouble", "A routine fails"),
+    "forge:failed": Telling("trouble", "GitHub or GitLab refuses Fusion", "/issues?projectId={project}"),
+    "issue:unclosed": Telling("trouble", "left its issue open"),
+    "memory:failed": Telling("trouble", "Work on the memory failed", "/memory?projectId={project}"),
+    "signal:held": Telling("trouble", "Alerts are held back", "/signals?projectId={project}&outcome=held"),
+    "research:completed": Telling("research", "Research is ready", "/research/{id}"),
+    "research:failed": Telling("research", "Research failed", "/research/{id}"),
+    "research:timed_out": Telling("research", "Research ran out of time", "/research/{id}"),
+    "routine:succeeded": Telling("routines", "A routine succeeded"),
+    "routine:failed": Telling("routines", "A routine failed"),
+    "pull:opened": Telling("forges", "is ready for review"),
+    "pull:withdrawn": Telling("forges", "was withdrawn from review"),
+    "issue:closed": Telling("forges", "closed its issue"),
+    "signal:resolved": Telling("alerts", "has its alert resolved"),
+    "signal:returned": Telling("alerts", "has its alert back"),
+    "insights:found": Telling("insights", "Insights are ready", "/insights/runs/{id}"),
+    "insights:failed": Telling("insights", "The look for insights failed", "/insights/runs/{id}"),
     "task:created": Telling("created", "was created"),
     "task:comment": Telling("comments", "has a comment"),
     "interview:asked": Telling("interviews", "An interview has a question", "/interviews"),

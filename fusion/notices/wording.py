@@ -34,7 +34,8 @@ def tasks_of(news: list[Event]) -> Tasks:
 
 
 def still_news(news: list[Event]) -> list[Event]:
-    """Of a card's asks only the last, and only if it has not been dealt with meanwhile."""
+    """Of a card's asks only the last, and only if it has not been dealt with meanwhile. Nothing is said twice."""
+    news = sorted({(each.subject, each.text): each for each in news}.values(), key=lambda each: each.id)
     asks = [event for event in news if _telling(event).is_an_ask]
     waiting = {task.id for task in tasks_of(asks).values() if task.ask and not (task.paused or task.is_put_away)}
     last = {event.subject: event.id for event in asks if event.subject in waiting}
@@ -53,7 +54,10 @@ def message(news: list[Event]) -> Message:
 
 
 def link(event: Event, tasks: Tasks) -> str:
-    return _address(f"/tasks/{event.subject}" if event.subject in tasks else _telling(event).path)
+    if event.subject in tasks:
+        return _address(f"/tasks/{event.subject}")
+    usual = _telling(event).path.format(id=event.subject.rpartition("-")[2], project=event.project_id)
+    return _address(event.data.get("path", usual) if event.kind in TELLINGS else usual)
 
 
 def inert(text: str) -> str:
@@ -82,7 +86,7 @@ def _headline(event: Event, tasks: Tasks, limit: int) -> str:
     words = _telling(event).headline
     if task := tasks.get(event.subject):
         return f"{task.id} {words}: {one_line(task.headline, limit)}"
-    return words
+    return f"{words}: {one_line(title, limit)}" if (title := event.data.get("title")) else words
 
 
 def _telling(event: Event) -> Telling:

@@ -72,8 +72,8 @@ def _act(source: Source, delivery: Delivery, payload: Payload, alert: Alert | No
     effect = Effect(Outcome.IGNORED, "It tells of no incident.")
     if alert:
         delivery.incident = source.digest(alert.key.encode())
-        history.supersede(delivery.incident)
         effect = incidents.report(source, delivery.incident, alert, by_hand=bool(delivery.replayed_at))
+        history.supersede(delivery.incident)
     for listener in LISTENERS if source.provider.is_forge else ():
         effect = _tell(listener, delivery, payload, effect)
     Receipt.insert(digest=delivery.receipt, task_id=effect.task_id).on_conflict(

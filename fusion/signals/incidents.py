@@ -7,14 +7,14 @@ comment, so it neither steers an agent nor brings it text that nobody has read.
 import time
 from typing import NamedTuple
 
-from fusion.signals import wording
+from fusion.signals import history, wording
 from fusion.signals.alerts import Alert
 from fusion.signals.models import Incident, Outcome
-from fusion.signals.sources import Source
+from fusion.signals.sources import SUBJECT, Source
 from fusion.store import events
 from fusion.tasks import authoring, origins
 from fusion.tasks.models import Priority, Task
-from fusion.tasks.origins import Cause, Origin
+from fusion.tasks.origins import Cause
 from fusion.tasks.schemas import TaskChanges
 
 MOST_UNFINISHED = 50
@@ -45,18 +45,21 @@ def report(source: Source, key: str, alert: Alert, *, by_hand: bool) -> Effect:
     if last and _is_muted(last) and not by_hand:
         return Effect(Outcome.IGNORED, "You put its task away, so it is muted until it is resolved.", last.task_id)
     if not by_hand and (limit := _limit_reached(source)):
+        if not history.matching(source.project, source.provider.name, Outcome.HELD).exists():
+            text = f"Alerts from {wording.sender(source.provider)} get no task, because {limit}."
+            events.record("signal:held", text, source.project.id, SUBJECT)
         return Effect(Outcome.HELD, f"Held back: {limit}.")
     return _open(source, key, alert, last)
 
 
 def _open(source: Source, key: str, alert: Alert, last: Incident | None) -> Effect:
-    history = f"It has fired before, as {last.task_id}." if last else ""
+    past = f"It has fired before, as {last.task_id}." if last else ""
     # Either the last fix is not deployed yet or it did not help. Agents would go round in circles on both.
     never_stopped = bool(last and not last.resolved_at)
     if never_stopped:
-        history += " It has not been resolved since, so check first whether that change has been deployed."
+        past += " It has not been resolved since, so check first whether that change has been deployed."
     cause = Cause(_kind(source), f"{key} {last and last.task_id}", wording.sender(source.provider), wording.link(alert))
-    new = wording.task(source.provider, alert, history)
+    new = wording.task(source.provider, alert, past)
     task, _ = origins.file(source.project, new, cause, trusted=source.trusted and not never_stopped)
     Incident.create(key=key, task=task, level=alert.priority.level, run=alert.run)
     if last:
@@ -92,8 +95,8 @@ def _is_muted(incident: Incident) -> bool:
 
 
 def _limit_reached(source: Source) -> str:
-    theirs = Task.select().join(Origin).where(Origin.project_id == source.project.id, Origin.source == _kind(source))
-    if theirs.where(Task.outcome.is_null(), ~Task.archived, ~Task.deleted).count() >= MOST_UNFINISHED:
+    theirs = origins.filed(source.project, _kind(source))
+    if origins.unfinished(source.project, _kind(source)).count() >= MOST_UNFINISHED:
         return f"this source has {MOST_UNFINISHED} unfinished tasks"
     if theirs.where(Task.created_at > time.time() - 24 * 3600).count() >= MOST_A_DAY:
         return f"this source has made {MOST_A_DAY} tasks in 24 hours"

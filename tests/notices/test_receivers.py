@@ -13,13 +13,18 @@ from hypothesis import strategies as st
 
 from fusion.cli import main
 from fusion.engine.jobs import Job
-from fusion.notices import deliveries, following, receivers, services, webhook, wording
+from fusion.notices import catalogue, deliveries, following, receivers, services, webhook, wording
+from fusion.research import conducting
+from fusion.research import runs as research
+from fusion.research.schemas import NewResearch
+from fusion.routines import task_step
 from fusion.store import events, secrets
 from fusion.store.database import db, transaction
 from fusion.store.events import Event
 from fusion.tasks import transition
 from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask, Hold
+from tests.routines.support import Handle
 from tests.support.receivers import HANG, http_server, smtp_server
 
 SECRET = "a-signing-secret-0123"
@@ -262,6 +267,34 @@ def test_chat_and_mail_get_inert_text_and_one_message_for_a_burst(board, web):
         "The mail server refused it with 550.",
     ]
     assert "t0ken" not in "".join(db.connection().iterdump())
+
+
+@pytest.mark.usefixtures("apprise_here")
+def test_routines_and_research_are_told_by_name_with_their_page_and_a_routine_that_keeps_failing_once(
+    board, web, monkeypatch
+):
+    def told():
+        board.settle(later=deliveries.REST)
+        return [(each.json["title"], each.headers["X-Click"]) for each in taken(web)]
+
+    board.set(publicUrl="https://board.test")
+    add(board, f"ntfy://{web.host}/topic")
+    routine = Handle(board, {"type": "task", "description": "Look"})
+    monkeypatch.setattr(task_step, "MOST_UNFINISHED", 0)
+    for _ in range(2):
+        routine.settled(routine.trigger())
+    assert told() == [("A routine fails: Nightly", "https://board.test/routines/1/runs/1")]
+    fusion("edit", "ntfy", "--events", "trouble,routines,research,forges")
+    board.ok("POST", f"{routine.path}/dismiss")
+    routine.settled(routine.trigger())
+    assert told() == [("A routine fails: Nightly", "https://board.test/routines/1/runs/3")]
+
+    with transaction():
+        run = research.start(board.project, NewResearch(query="Is WAL safe?"))
+        conducting.JOB_KINDS[0].fail(Job.get(Job.subject == run.subject), "No source was found.")
+    assert told() == [("Research failed: Is WAL safe?", "https://board.test/research/1")]
+    paths = {each.path.format(id=1, project=1).partition("?")[0] for each in catalogue.TELLINGS.values()}
+    assert all(map(board.app.url_map.bind("").test, paths))
 
 
 @pytest.mark.usefixtures("apprise_here")

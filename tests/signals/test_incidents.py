@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from fusion.cli import main
 from fusion.signals import history, incidents
+from fusion.store import events
 from fusion.store.database import db
 from fusion.tasks import configuration
 from fusion.web.markup import markdown, text_of
@@ -94,6 +95,8 @@ def test_a_storm_is_held_back_where_a_person_sees_it(board, monkeypatch):
         (200, None),
     ]
     assert "2 incidents got no task" in board.page("/inbox") and "2 alerts held back" in board.page("/signals")
+
+    assert [each.kind for each in events.about("signals")].count("signal:held") == 1
 
     held = board.ok("GET", "/signal-deliveries?outcome=held")
     assert board.ok("POST", f"/signal-deliveries/{held[0]['id']}/replay")["taskId"] == "FN-3"
