@@ -150,8 +150,8 @@ def _alarm(receiver: Receiver, news: list[Event]) -> None:
 
 
 def _kinds(receiver_id: str) -> tuple[str, ...]:
-    receiver = Receiver.with_id(receiver_id)
-    return catalogue.kinds(receiver.events if receiver else ())
+    """The engine asks after every commit, for every receiver."""
+    return catalogue.kinds(name for receiver in _CHOICES.rows(receiver_id) for name in receiver.events)
 
 
 def _need(receiver: Receiver) -> needs.Need:
@@ -160,6 +160,7 @@ def _need(receiver: Receiver) -> needs.Need:
     return needs.Need("receiver", receiver.id, receiver.project_id, *what, *where, receiver)
 
 
+_CHOICES = Prepared(lambda receiver_id: Receiver.select(Receiver.events).where(Receiver.id == receiver_id))
 _FAILING = Prepared(lambda: Receiver.select().where(Receiver.failing_since.is_null(False), ~Receiver.paused))
 _FOLLOWERS: dict[str, Follower] = {
     Kind.MESSAGE: following.register(Follower("notice-message", _kinds, _deliver, rest=REST)),

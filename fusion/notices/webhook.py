@@ -3,6 +3,8 @@
 import asyncio
 import json
 import time
+from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from fusion import signatures
@@ -10,6 +12,9 @@ from fusion.errors import BadInput
 from fusion.notices import refusals, wording
 from fusion.store.events import Event
 from fusion.tasks.documents import timestamp
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 TIMEOUT = 10
 
@@ -56,7 +61,7 @@ async def _post(address: str, headers: dict[str, str], body: bytes) -> None:
     try:
         async with (
             asyncio.timeout(TIMEOUT),
-            httpx2.AsyncClient(timeout=None) as client,
+            httpx2.AsyncClient(timeout=None, verify=_certificates()) as client,
             client.stream("POST", address, headers=headers, content=body) as reply,
         ):
             if not reply.is_success:
@@ -65,3 +70,11 @@ async def _post(address: str, headers: dict[str, str], body: bytes) -> None:
         raise refusals.silent() from None
     except (httpx2.HTTPError, OSError):
         raise refusals.unreachable() from None
+
+
+@cache
+def _certificates() -> "SSLContext":
+    """Loading them takes longer than all the rest of a delivery."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
