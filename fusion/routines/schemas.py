@@ -50,7 +50,7 @@ class ManualTrigger(Input):
 AnyTrigger = Annotated[CronTrigger | WebhookTrigger | ManualTrigger, Field(discriminator="type")]
 AnyStep = Annotated[Step, PlainValidator(_is_a_step, json_schema_input_type=CommandStep | PromptStep | TaskStep)]
 Steps = Annotated[list[AnyStep], Field(min_length=1, max_length=MOST_STEPS, fail_fast=True)]
-Name = Annotated[str, Field(max_length=100), AfterValidator(one_line), Field(min_length=1)]
+Name = Annotated[Words, Field(max_length=100), AfterValidator(one_line), Field(min_length=1)]
 
 
 class NewRoutine(Input):
