@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PlainValidator
 
+from fusion.cron import proper_zone
 from fusion.errors import BadInput
 from fusion.inputs import Input, Words
 from fusion.routines import steps
@@ -32,7 +33,7 @@ class CronTrigger(Input):
 
     type: Literal["cron"]
     cron: Annotated[Words, Field(max_length=200), AfterValidator(lambda text: " ".join(text.split()))]
-    timezone: Annotated[str, Field(max_length=100), AfterValidator(str.strip)] = ""
+    timezone: Annotated[str, Field(max_length=100), AfterValidator(proper_zone)] = ""
 
 
 class WebhookTrigger(Input):
@@ -49,7 +50,7 @@ class ManualTrigger(Input):
 AnyTrigger = Annotated[CronTrigger | WebhookTrigger | ManualTrigger, Field(discriminator="type")]
 AnyStep = Annotated[Step, PlainValidator(_is_a_step, json_schema_input_type=CommandStep | PromptStep | TaskStep)]
 Steps = Annotated[list[AnyStep], Field(min_length=1, max_length=MOST_STEPS, fail_fast=True)]
-Name = Annotated[str, Field(max_length=100), AfterValidator(one_line), Field(min_length=1)]
+Name = Annotated[Words, Field(max_length=100), AfterValidator(one_line), Field(min_length=1)]
 
 
 class NewRoutine(Input):
