@@ -1,8 +1,12 @@
 """The node kinds of a pull request. Every command loads this file, so each imports its work only when it runs."""
 
+from fusion.forges import rerouting
 from fusion.pipeline.visit import Visit
+from fusion.workflow import library
 from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Outcome
+
+library.STRATEGIES["pull-request"] = rerouting.checked
 
 
 def _yields(*values: str) -> tuple[str, ...]:

@@ -31,9 +31,11 @@ def create(
     paused: bool = False,
     filed_by: Task | None = None,
     entered_for: Task | None = None,
+    strategy: str = "",
 ) -> Task:
     """A task that an agent files starts paused, so that agents cannot keep each other at work."""
-    graph = library.load(new.workflow_id or library.default(settings.of(project)))
+    chosen = settings.of(project)
+    graph = library.STRATEGIES[strategy or chosen.merge_strategy](library.load(new.workflow_id or chosen.workflow))
     column = graph.column_named(new.column) if new.column else graph.columns[0]
     if new.race and not any(edge.when == "outcome:race" for edge in graph.edges):
         raise BadInput(f"The workflow {graph.name} has no race. Leave the race out, or choose another workflow.")

@@ -85,10 +85,9 @@ def file_merge(project: Project, name: str, commit: str) -> Task:
 
 
 def _file(project: Project, title: str, description: str, head: str, **origin: str) -> Task:
-    """A task whose work is already there."""
-    is_local = "merges" in origin or settings.of(project).merge_strategy == "direct"
-    workflow = library.DEFAULT if is_local else library.BY_PULL_REQUEST
-    task = authoring.create(project, NewTask(title=title, description=description, workflow_id=workflow))
+    """A task whose work is already there. One that merges the remote into the target can only land here."""
+    new = NewTask(title=title, description=description, workflow_id=library.DEFAULT)
+    task = authoring.create(project, new, strategy=library.DIRECT if "merges" in origin else "")
     for name, value in {"head": head, "start_anew": True, **origin}.items():
         setattr(task, name, value)
     return task

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache, lru_cache
 from typing import Any
@@ -12,18 +13,20 @@ from fusion.errors import BadInput, NotFound
 from fusion.resources import CONFIG
 from fusion.store import events
 from fusion.store.database import Row, transaction
-from fusion.store.settings import Settings
 from fusion.text import listed, one_line
 from fusion.workflow.graph import Graph
 from fusion.workflow.validation import validate
 
 DEFAULT = "builtin:coding"
-BY_PULL_REQUEST = "builtin:pr-workflow"
 CUSTOM = "custom:"
 MOST_CUSTOM = 200
 
 ADDED: dict[str, Graph] = {}
 """By id. Whoever adds one has validated it."""
+
+DIRECT = "direct"
+STRATEGIES: dict[str, Callable[[Graph], Graph]] = {DIRECT: lambda graph: graph}
+"""For each value of the setting mergeStrategy, what makes a workflow land that way."""
 
 _FOLDER = CONFIG / "workflows"
 
@@ -41,10 +44,6 @@ def load(workflow_id: str = DEFAULT) -> Graph:
         return found
     known = listed([each.id for each in every()], 30)
     raise BadInput(f"There is no workflow {one_line(workflow_id)}. There are {known}.", "UNKNOWN_WORKFLOW")
-
-
-def default(chosen: Settings) -> str:
-    return BY_PULL_REQUEST if (chosen.workflow, chosen.merge_strategy) == (DEFAULT, "pull-request") else chosen.workflow
 
 
 def every() -> list[Graph]:
@@ -82,7 +81,8 @@ def _files() -> dict[str, bool]:
 @cache
 def _built_in(workflow_id: str) -> Graph:
     """A test validates them, so that a command need not."""
-    return Graph.from_data({**_read(workflow_id.removeprefix("builtin:")), "id": workflow_id})
+    data = _read(workflow_id.removeprefix("builtin:"))
+    return STRATEGIES[data.get("mergeStrategy", DIRECT)](Graph.from_data({**data, "id": workflow_id}))
 
 
 def _read(name: str) -> dict[str, Any]:
