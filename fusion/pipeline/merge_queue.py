@@ -56,6 +56,8 @@ def commit(run: Run, task: Task, tree: str, parents: list[str], *, sign: bool = 
 def needs_a_person(run: Run, task: Task) -> str | None:
     if task.context.get("asked_to_land"):
         return None
+    if task.node.kind == "land" and run.settings.merge_strategy != "direct" and not task.merges:
+        return f"It began before you chose pull requests, so it would land directly on {run.settings.target_branch}."
     left = task.context.get("unmarked", {}).items()
     if untouched := [path for path, blob in left if diffs.blob(run.repository.git, task.head or "", path) == blob]:
         problem = (

@@ -21,7 +21,7 @@ from fusion.workflow.outcomes import Ask
 # A card that waits because of a setting looks again when that setting changes.
 _FREED_BY = {
     Ask.APPROVAL: {"requirePlanApproval"},
-    Ask.MERGE: {"autoMerge", "testCommand", "pullRequestApproval"},
+    Ask.MERGE: {"autoMerge", "testCommand", "mergeStrategy", "pullRequestApproval"},
     Ask.NETWORK: {"allowNetwork"},
     Ask.SANDBOX: {"allowUnsandboxed"},
     Ask.PERMISSION: {"acpPermissions"},
