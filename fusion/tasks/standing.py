@@ -11,7 +11,7 @@ from fusion.tasks import dependencies
 from fusion.tasks.gate import Gate
 from fusion.tasks.models import Task
 from fusion.workflow.graph import Role
-from fusion.workflow.kinds import Lane
+from fusion.workflow.kinds import Lane, kind_of
 from fusion.workflow.outcomes import Ask
 
 
@@ -110,5 +110,8 @@ def _offers(task: Task) -> tuple[Action, ...]:
 def _overrule(task: Task) -> Action | None:
     if task.node.kind in ("plan-review", "code-review") and task.can_land:
         return _OVERRULE.get(task.role)
+    graph, onward = task.graph, task.graph.way_past(task.node)
+    if task.kind.essential and onward and kind_of(graph.node(onward.target)).lands:  # Such as a pull request's review.
+        return Action.MERGE if graph.column_of(task.retry_at or task.cursor).role is Role.WORK else None
     is_a_judgement = task.kind.agent == "reviewer" or task.role is Role.REVIEW
-    return Action.CONTINUE if is_a_judgement and not task.kind.essential and task.graph.way_past(task.node) else None
+    return Action.CONTINUE if is_a_judgement and not task.kind.essential and onward else None
