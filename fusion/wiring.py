@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from flask import Flask
 
 import fusion.forges.nodes
+import fusion.forges.webhooks  # registers with `deliveries`
 import fusion.memory.lessons  # registers with `transition`
 import fusion.memory.tools  # registers with `extras`
 import fusion.pipeline.nodes  # registers the node kinds

@@ -3,6 +3,7 @@ import time
 
 import click
 
+import fusion.forges.webhooks  # noqa: F401 - registers with `deliveries`
 from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
 from fusion.devices import address
 from fusion.errors import BadInput

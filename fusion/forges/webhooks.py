@@ -3,6 +3,7 @@
 from typing import Any
 
 from fusion.forges import connections, polling
+from fusion.signals import deliveries
 from fusion.store.projects import Project
 
 GATHER = 1.0  # One push brings a burst of deliveries.
@@ -33,3 +34,6 @@ def heard(project: Project, provider: str, event: str, payload: dict[str, Any]) 
         return None
     connections.look_soon(project.id, GATHER)
     return f"Looking at {subject}."
+
+
+deliveries.LISTENERS.append(heard)
