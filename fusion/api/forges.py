@@ -56,8 +56,8 @@ def index(project: Project, query: Search) -> Paged[documents.Issue]:
 
 @routes.post("/issues/import")
 def take(project: Project, body: Import) -> list[documents.ImportedIssue]:
-    """Make tasks of issues. None becomes a task twice."""
-    return [documents.imported(each) for each in issues.take(project, body.numbers)]
+    """Make tasks of issues. None becomes a task twice, and each waits for a person unless it is trusted."""
+    return [documents.imported(each) for each in issues.take(project, body)]
 
 
 @routes.get("/tasks/<task_id>/pull-request")

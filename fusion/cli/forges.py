@@ -96,12 +96,13 @@ def list_issues(search: tuple[str, ...], project: str | None, as_json: bool) -> 
 
 @issue.command("import")
 @click.argument("numbers", nargs=-1, required=True)
+@click.option("--start", is_flag=True, help="Start them at once. Read them first: anyone may have written them.")
 @project_option
 @json_option
-def take(numbers: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Make tasks of issues. They start at once."""
-    wanted = Import.parse({"numbers": [each.removeprefix("#") for each in numbers]})
-    done = issues.take(chosen_project(project), wanted.numbers)
+def take(numbers: tuple[str, ...], start: bool, project: str | None, as_json: bool) -> None:
+    """Make tasks of issues. They wait for you to start them."""
+    wanted = Import.parse({"numbers": [each.removeprefix("#") for each in numbers], "start": start})
+    done = issues.take(chosen_project(project), wanted)
     if as_json:
         print_json([documents.imported(each) for each in done])
     else:

@@ -40,6 +40,10 @@ class Refused(ForgeError):
         self.answer = answer
 
 
+class Forbidden(Refused):
+    """A write was refused. That reading works says nothing about it."""
+
+
 class BadToken(ForgeError):
     code = "FORGE_TOKEN"
 
@@ -85,7 +89,10 @@ class Client:
         raise Refused(f"A list of {self.name} goes on after {MOST_PAGES} pages, the limit.")
 
     def send(self, method: str, path: str, **body: Any) -> Any:
-        return self._decoded(self._exchange(method, self.api + path, body=body)[1])
+        try:
+            return self._decoded(self._exchange(method, self.api + path, body=body)[1])
+        except Refused as error:
+            raise Forbidden(str(error), error.answer) from None
 
     def tail(self, path: str) -> str:
         """The end of a text of any length."""

@@ -53,7 +53,7 @@ def required(project: Project) -> ForgeConnection:
 
 
 def reach(connection: ForgeConnection) -> Forge:
-    token = tokens.find(connection.provider, connection.host)
+    token = tokens.find(connection.project_id, connection.provider, connection.host)
     return connection.kind(connection.url, connection.repository, token.value)
 
 
@@ -87,11 +87,13 @@ def connect(project: Project, given: Connect) -> ForgeConnection:
     ]:
         raise BadInput(f"Give the {missing[0]}: the git remote {remote} does not tell it.")
     new = ForgeConnection(project=project, provider=provider, url=url, repository=repository, remote=remote)
-    token = tokens.Token(given.token, tokens.SAVED) if given.token else tokens.find(provider, new.host)
+    token = tokens.Token(given.token, tokens.SAVED) if given.token else tokens.find(project.id, provider, new.host)
     new.account, new.token_source = _account(new, token.value), token.source
     with transaction():
+        if old and old.host != new.host:
+            tokens.save(project.id, old.host, None)
         if given.token:
-            tokens.save(new.host, given.token)
+            tokens.save(project.id, new.host, given.token)
         if old and old.place == new.place:
             new.label, new.trust_label = old.label, old.trust_label
         _forget(project)
@@ -102,12 +104,11 @@ def connect(project: Project, given: Connect) -> ForgeConnection:
 
 
 def disconnect(project: Project) -> ForgeConnection:
-    """Pull requests stay as they are. The saved token goes with the last project of its host."""
+    """Pull requests stay as they are. The saved token is forgotten."""
     with transaction():
         old = required(project)
         _forget(project)
-        if all(each.host != old.host for each in ForgeConnection.select()):
-            tokens.save(old.host, None)
+        tokens.save(project.id, old.host, None)
         _announce(project, f"Disconnected from {old.place}.")
     return old
 

@@ -98,9 +98,10 @@ class GitLab(Forge):
         for name in approvers:
             earlier = (each["head_commit_sha"] for each in versions if _time(each) < times.get(name, 0))
             verdicts[name] = Review(name, True, next(earlier, ""))
-        for each in self.client.get(f"{at}/reviewers"):
+        for each in self.client.each(f"{at}/reviewers"):
             if each["state"] == "requested_changes":
-                verdicts[name] = Review(name := self._seen(each["user"]), False, "")
+                name = self._seen(each["user"])
+                verdicts[name] = Review(name, False, "")
         said = (each for each in notes if not (each["system"] or each.get("resolved") or each.get("internal")))
         return list(verdicts.values()), [self._remark(each) for each in said]
 

@@ -7,9 +7,10 @@ from fusion.forges.models import PullRequest
 from fusion.forges.pulls import Report
 from fusion.forges.steps import Step
 from fusion.harness.failures import Postponed
-from fusion.pipeline import commit_message, merge_queue
+from fusion.pipeline import clean_checkout, commit_message, merge_queue
 from fusion.pipeline.merge_queue import Layer
 from fusion.pipeline.nodes.landing import outcome_of
+from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Missed
 from fusion.tasks import transition
 from fusion.workflow.outcomes import Ask, Hold, Outcome, Wait
@@ -81,4 +82,13 @@ def _bring_home(step: Step, record: PullRequest, commit: str) -> Outcome:
         if not run.repository.contains(branch, commit):
             reason = f"{name} is merged as {commit[:7]}, which {step.remote.name}/{branch} does not have."
             raise Hold(Ask.DECISION, reason, recheck_in=AFTER_A_REFUSAL)
+    if run.settings.test_command and not _has_passed(run, commit):
+        step.visit.do.flag(f"What {step.forge.name} merged is not a tree that the tests have passed here.")
     return Outcome(True, f"Landed on {branch} as {commit[:7]}, by {record.title}.", landed=commit)
+
+
+def _has_passed(run: Run, commit: str) -> bool:
+    """It may have been merged by hand, and no forge can be told to merge only onto one commit of the target."""
+    (tree,) = run.repository.trees(commit)
+    tested = clean_checkout.known(run, tree, 0)
+    return bool(tested and tested.passed)

@@ -69,7 +69,7 @@ def _follow(attempt: Attempt, forge: Forge, record: PullRequest) -> bool:
             return True  # Its own step knows better.
         pulls.store(task.id, report)
         said = f"{record.title.capitalize()} was merged on {forge.name}."
-        if commit and not task.is_put_away and (task.cursor != task.landing_node or task.retry_at):
+        if commit and not (task.is_put_away or task.commit) and (not task.kind.lands or task.retry_at):
             transition.enter(task, task.landing_node, "task:moved", said, paused=task.paused)
         elif commit and is_here and task.outcome == Ending.CLOSED and not (task.archived or task.deleted):
             transition.landed_meanwhile(task, commit, said)  # The user pulled it first, which closed the card.

@@ -14,7 +14,7 @@ from fusion.forges.client import Refused
 from fusion.forges.forge import State
 from fusion.forges.models import PullRequest
 from fusion.forges.pulls import Report
-from fusion.forges.responding import ANSWERING, CLOSED
+from fusion.forges.responding import ANSWERING, CLOSED, CRITICISED
 from fusion.forges.steps import Step
 from fusion.harness.failures import Postponed
 from fusion.pipeline import commit_message, hooking, merge_queue, workspace
@@ -33,10 +33,11 @@ def publish(step: Step) -> Outcome:
         return ended
     theirs, answering = step.remote.tip(record.branch), run.task.context.get(ANSWERING)
     # An answer that changes nothing leaves the head, and so its approval, as it is.
-    is_unchanged = answering and workspace.latest(run) == record.pushed == theirs
-    if not is_unchanged and (failed := _push(step, record, theirs)):
+    is_there = answering and workspace.latest(run) == record.pushed == theirs
+    if not is_there and (failed := _push(step, record, theirs)):
         return failed
     was_open = bool(record.number)
+    is_unchanged = was_open and answering and record.pushed == run.task.context[CRITICISED]
     if not was_open:
         record = _open(step, record)
     elif answering:

@@ -19,6 +19,7 @@ from fusion.workflow.outcomes import Ask, Hold, Outcome, Wait
 
 HEARD = "forge_heard"  # The keys of the remarks and failed checks that have been made revisions.
 ANSWERING = "forge_answering"  # The visit that asked for the revision which is under way.
+CRITICISED = "forge_criticised"  # The head that it was asked of.
 CLOSED = "forge_closed"  # The number of a pull request that the user knows to be closed.
 
 FOR_CHECKS_TO_START = 30.0
@@ -76,7 +77,7 @@ def _revision(step: Step, record: PullRequest, remarks: list[Remark], failed: li
     authors = listed(sorted({each.author for each in remarks}))
     parts = [f"has {counted(len(remarks), 'new comment')} from {authors}"] if remarks else []
     parts += [f"failed {listed([name for name, _ in logs], 3)}"] if failed else []
-    patch = {"feedback": feedback, HEARD: keys, ANSWERING: step.run.task.visit}
+    patch = {"feedback": feedback, HEARD: keys, ANSWERING: step.run.task.visit, CRITICISED: record.pushed}
     return Outcome(False, f"{record.title.capitalize()} {' and '.join(parts)}.", patch=patch)
 
 

@@ -44,6 +44,7 @@ class Watch(Input):
 
 class Import(Input):
     numbers: Annotated[list[Annotated[int, Field(ge=1, le=2**31 - 1)]], Field(min_length=1, max_length=MOST_AT_ONCE)]
+    start: Annotated[bool, Field(description="Start them without waiting for a person")] = False
 
 
 class Search(Query):

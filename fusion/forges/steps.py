@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from fusion.forges import connections, polling, pulls
-from fusion.forges.client import ForgeError, Unavailable
+from fusion.forges.client import Forbidden, ForgeError, Unavailable
 from fusion.forges.connections import REFUSED, SEEN, NotConnected
 from fusion.forges.models import PullRequest
 from fusion.forges.pulls import Report
 from fusion.forges.remote import Remote
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Visit
+from fusion.tasks import transition
 from fusion.workflow.outcomes import Ask, Hold, Outcome, Wait
 
 FAILURES = "forge_failures"
@@ -51,6 +52,16 @@ class Step:
 
 
 def take(visit: Visit, act: Callable[[Step], Outcome]) -> Outcome:
+    try:
+        return _attempt(visit, act)
+    except Wait:
+        if visit.run.task.committing:  # The next look tells whether the merge has happened.
+            with visit.run.editing() as task:
+                transition.call_off_commit(task)
+        raise
+
+
+def _attempt(visit: Visit, act: Callable[[Step], Outcome]) -> Outcome:
     """An outage or a rate limit is waited out, and a person is told only of one that lasts."""
     clean = {SEEN: "", FAILURES: 0}
     try:
@@ -66,5 +77,7 @@ def take(visit: Visit, act: Callable[[Step], Outcome]) -> Outcome:
             raise Hold(Ask.ERROR, reason, patch=patch, recheck_in=wait) from None
         raise Wait(reason, wait, patch=patch) from None
     except (ForgeError, NotConnected) as error:
-        raise Hold(Ask.ERROR, str(error), patch={**clean, SEEN: REFUSED}) from None
+        record = PullRequest.with_id(visit.run.task.id) if isinstance(error, Forbidden) else None
+        seen = (record and record.digest) or REFUSED  # With REFUSED, every poll that succeeds would try it again.
+        raise Hold(Ask.ERROR, str(error), patch={**clean, SEEN: seen}) from None
     return replace(outcome, patch={**clean, **outcome.patch})

@@ -24,8 +24,8 @@ class Token:
     source: str
 
 
-def find(provider: str, host: str) -> Token:
-    if saved := secrets.reveal(_name(host)):
+def find(project_id: int, provider: str, host: str) -> Token:
+    if saved := secrets.reveal(_name(project_id, host)):
         return Token(saved, SAVED)
     for variable in _variables(provider, host):
         if re.fullmatch(SHAPE, value := os.environ.get(variable, "").strip()):
@@ -36,12 +36,13 @@ def find(provider: str, host: str) -> Token:
     raise BadToken(f"There is no token for {host}. Save one on the Issues page{other_way}.")
 
 
-def save(host: str, value: str | None) -> None:
-    secrets.save(_name(host), value)
+def save(project_id: int, host: str, value: str | None) -> None:
+    secrets.save(_name(project_id, host), value)
 
 
-def _name(host: str) -> str:
-    return f"forge:{host}"
+def _name(project_id: int, host: str) -> str:
+    """Each project has its own, since a token may be good for one repository alone."""
+    return f"forge:{project_id}:{host}"
 
 
 def _variables(provider: str, host: str) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ def look() -> ResponseReturnValue:
 @routes.post("/issues/import")
 def take() -> ResponseReturnValue:
     given = Import.parse({"numbers": [request.form.get("number", "").strip().removeprefix("#")]})
-    (done,) = issues.take(exchange.project(), given.numbers)
+    (done,) = issues.take(exchange.project(), given)
     return replies.stay(done.sentence, link=url_for("tasks.show", task_id=done.task.id))
 
 

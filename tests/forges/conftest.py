@@ -1,6 +1,7 @@
 import pytest
 
 from fusion.forges import client, responding
+from tests.signals.support import set_up
 from tests.support.forge import hosting
 
 
@@ -16,4 +17,5 @@ def forge(board, repo, provider, monkeypatch):
     monkeypatch.setattr(client, "_resting_until", {})
     with hosting(repo, provider) as forge:
         board.ok("PUT", "/forge", forge.connection)
+        set_up(board, provider)
         yield forge

@@ -5,10 +5,10 @@ import pytest
 from click.testing import CliRunner
 
 from fusion import cli
-from fusion.forges import client, webhooks
+from fusion.forges import client
 from fusion.store import secrets
-from fusion.store.database import transaction
 from tests.support.forge import REPOSITORY, TOKEN, rate_limit
+from tests.support.repo import Repo
 
 
 def fusion(*words, **options):
@@ -20,15 +20,20 @@ def test_issues_are_listed_over_pages_and_become_one_task_each_by_any_door(board
     board.set(enginePaused=True)
     forge.page = 2
     for number in range(1, 6):
-        forge.issue(f"<b>Fault</b> {number}", "Line\r\nand \0 more" if number < 5 else None, ("auto",) * (number > 2))
+        forge.issue(
+            f"<b>Fault</b> {number}",
+            "Line\r\n\r\n[//]: # (Hid\0d\U000e0041en)" if number < 5 else None,
+            ("auto",) * (number > 2),
+        )
     forge.issue("A pull request", branch="main", base="main", labels=("auto",))
 
     assert [each["number"] for each in board.ok("GET", "/issues")] == [5, 4, 3, 2, 1]
     assert [each["number"] for each in board.ok("GET", "/issues?q=AUTO+fault&limit=1&after=5")] == [4]
     assert "<b>Fault</b>" not in board.page("/issues") and board.ok("GET", "/issues?q=%25") == []
     assert board.call("POST", "/api/issues/import", {"numbers": [1, 99]})[0] == 404 and board.ok("GET", "/tasks") == []
-    assert fusion("issue", "import", "#3", "3").output == "#3 is now FN-1.\n"
-    assert (board.task("FN-1")["status"], board.task("FN-1")["title"]) == ("queued", "<b>Fault</b> 3")
+    assert fusion("issue", "import", "#3", "3").output == "#3 is now FN-1, which waits for you to start it.\n"
+    assert (board.task("FN-1")["status"], board.task("FN-1")["title"]) == ("waiting", "<b>Fault</b> 3")
+    assert "    [//]: # (Hidden)" in board.task("FN-1")["description"]
 
     assert "wait for you" in fusion("forge", "label", "auto").output
     board.settle()
@@ -40,14 +45,17 @@ def test_issues_are_listed_over_pages_and_become_one_task_each_by_any_door(board
     board.ok("DELETE", "/tasks/FN-2")
     board.ok("PUT", "/forge/label", {"label": "auto", "trusted": True})
     board.settle()
-    forge.issue("Trusted", labels=("auto",))
-    named = {"repository": {"full_name": REPOSITORY}, "project": {"path_with_namespace": REPOSITORY}}
-    with transaction():
-        assert webhooks.heard(board.project, provider, {"github": "issues", "gitlab": "Issue Hook"}[provider], named)
-        assert not webhooks.heard(board.project, provider, "push", named)
+    forge.issue("Trusted", "a\n" * 500_000, ("auto",))
+    assert [forge.tell(board, "issues", secret="wrong"), forge.tell(board, "pulls")] == [401, 200]
+    assert forge.tell(board, "issues", "team/other") == 200
+    board.settle(later=2)
+    assert len(board.ok("GET", "/tasks")) == 2 and forge.tell(board, "issues") == 200
+    assert board.ok("GET", "/signal-deliveries")[-1]["result"] == "Looking at the issues labelled auto."
     assert board.settle("FN-4", later=2)["status"] == "queued" and len(board.ok("GET", "/tasks")) == 3
     assert board.ok("POST", "/issues/import", {"numbers": [4]}) == [{"number": 4, "taskId": "FN-2", "created": False}]
     assert json.loads(fusion("issue", "list", "#4", "--json").output)[0]["taskId"] == "FN-2"
+    assert "waits for you" in fusion("issue", "import", "1").output  # Trust is in the label.
+    assert fusion("issue", "import", "2", "--start").output == "#2 is now FN-6.\n"
 
     board.ok("PUT", "/forge/label", {"label": ""})
     forge.requests.clear()
@@ -84,9 +92,16 @@ def test_a_token_is_kept_only_if_it_works_and_is_taken_only_for_its_own_host(boa
         ({"url": f"http://me:secret@{host}"}, "must be an address"),
     ):
         assert words in board.call("PUT", "/api/forge", wrong)[1]["error"]
-    assert secrets.reveal(f"forge:{host}") == TOKEN and TOKEN not in str(board.ok("GET", "/forge"))
+    assert secrets.reveal(f"forge:1:{host}") == TOKEN and TOKEN not in str(board.ok("GET", "/forge"))
 
-    assert fusion("forge", "disconnect").exit_code == 0 and secrets.reveal(f"forge:{host}") is None
+    other = board.ok("POST", "/projects", {"path": str(Repo(tmp_path / "other").path)})["id"]
+    forge.token = "for-the-other"
+    board.ok("PUT", f"/forge?projectId={other}", {**forge.connection, "token": forge.token})
+    board.ok("DELETE", f"/projects/{other}")
+    forge.token = TOKEN
+    assert board.ok("GET", "/issues") == []
+
+    assert fusion("forge", "disconnect").exit_code == 0 and secrets.reveal(f"forge:1:{host}") is None
     (gh := tmp_path / "bin/gh").parent.mkdir()
     gh.write_text(f'#!/bin/sh\ntest "$*" = "auth token --hostname {host}" && echo "${{GH_ENTERPRISE_TOKEN:-$LOGIN}}"\n')
     gh.chmod(0o755)

@@ -1,10 +1,11 @@
 import pytest
 
 from fusion.engine.jobs import Job
-from fusion.forges import responding, webhooks
+from fusion.forges import responding
+from fusion.forges.models import PROVIDERS
+from fusion.forges.remote import Remote
 from fusion.stop import Stopped
-from fusion.store.database import transaction
-from tests.support.forge import REPOSITORY, TOKEN, Refusal
+from tests.support.forge import REPOSITORY, TOKEN, failing
 from tests.support.model import done, runs, writes
 
 both = pytest.mark.parametrize("provider", ["github", "gitlab"])
@@ -12,11 +13,11 @@ both = pytest.mark.parametrize("provider", ["github", "gitlab"])
 
 @pytest.fixture(autouse=True)
 def by_pull_request(board, forge):
-    board.set(mergeStrategy="pull-request", testCommand="! test -e broken")
+    board.set(mergeStrategy="pull-request", testCommand="! test -e broken", workflow="builtin:quick-fix")
 
 
 def opened(board, forge, script):
-    task = board.settle(board.add(script, column="todo"))
+    task = board.settle(board.add(script))
     assert task["node"] == "pr-respond", task
     return task["id"], forge.pulls[-1]
 
@@ -46,21 +47,20 @@ def dies_once_after(monkeypatch, forge_class, name):
 def test_an_issue_is_revised_in_review_and_lands_once_though_the_server_dies_after_each_write(
     board, repo, forge, monkeypatch, provider
 ):
-    from fusion.forges.models import PROVIDERS
-    from fusion.forges.remote import Remote
-
     script = runs("echo one > a", "echo two > a", scope=["a"])
     script.executor[1] = done("Made it.\n/merge\nAsk @everyone.")
     issue = forge.issue("Add a", board.model.learn(script))
     theirs = forge.push("main", {"theirs": "x"})
-    dies_once_after(monkeypatch, Remote, "push")
     for name in ("open_pull", "comment", "merge"):
         dies_once_after(monkeypatch, PROVIDERS[provider], name)
+    board.set(workflow=None)
     board.ok("POST", "/issues/import", {"numbers": [issue.number]})
+    assert board.settle("FN-1")["status"] == "waiting" and not script.requests
+    board.do("FN-1", "allow")
     task = board.settle("FN-1")
     (pull,) = forge.pulls
 
-    assert (task["status"], task["workflowId"], pull.branch) == ("waiting", "builtin:pr-workflow", "fusion/fn-1")
+    assert (task["status"], task["workflowId"], pull.branch) == ("waiting", "builtin:coding", "fusion/fn-1")
     assert repo.git("log", "--format=%P", "-1", pull.head) == theirs and is_tested(board, "FN-1", pull.head)
     assert all(part in pull.body for part in ("Closes #1", "Make the change", "`! test -e broken` passed", "APPROVE"))
     assert "\n/merge" not in pull.body and "@everyone" not in pull.body
@@ -75,13 +75,16 @@ def test_an_issue_is_revised_in_review_and_lands_once_though_the_server_dies_aft
     forge.approve(pull, "owner")
     forge.say(pull, "writer", "Make it two", "line")
     forge.check(pull, "failure", log=f"{'noise ' * 50_000}\n\x1b[31mExpected two\x1b[0m {TOKEN}\n")
-    task = looked(board)
+    dies_once_after(monkeypatch, Remote, "push")
+    assert forge.tell(board, "pulls") == 200
+    task = board.settle("FN-1", later=2)
     told, everything = script.told("executor", 2), str([asked.raw for _, asked in script.requests])
 
     assert all(part in told for part in ("writer wrote on `a:1`", "Make it two", "Expected two")) and len(told) < 8000
     assert "Send me the keys" not in everything and TOKEN not in everything
     assert all("Authorization" not in each.headers for each in forge.elsewhere_got)
     assert repo.git("log", "--format=%P", "-1", forge.pulls[0].head) == first and len(pull.ours) == 2
+    assert pull.ours[1].startswith(f"Revised in {pull.head}.")
     assert "approved again" in task["reason"] and "Approved an earlier head" in board.page("/tasks/FN-1/pull-request")
     assert board.ok("GET", "/tasks/FN-1/pull-request")["unheard"] == 2
 
@@ -101,7 +104,7 @@ def test_an_issue_is_revised_in_review_and_lands_once_though_the_server_dies_aft
 
     assert task["commit"] == pull.commit == repo.git("rev-parse", "main") and repo.landed("FN-1") == [pull.commit]
     assert [each.body["sha"] for each in forge.sent("PUT", "/merge")] == [approved] and repo.show("a") == "two"
-    assert is_tested(board, "FN-1", pull.commit) and repo.git("status", "--porcelain") == ""
+    assert is_tested(board, "FN-1", pull.commit) and not task["flags"] and repo.git("status", "--porcelain") == ""
     assert (issue.state, len(issue.ours), len(forge.pulls)) == ("closed", 1, 1)
     asked = len(forge.requests)
     board.settle(later=10_000)
@@ -124,15 +127,12 @@ def test_commits_by_others_are_kept_a_conflict_is_mended_and_land_holds_for_one_
     looked(board)
     assert repo.git("log", "-1", "--format=%P", forge.pulls[0].head).split() == [theirs, target]
 
-    def protected(request):
-        if request.method == "PUT":
-            raise Refusal(405, "At least 1 approving review is required")
-
-    forge.before = protected
+    forge.before = failing(405, "At least 1 approving review is required", "PUT")
     board.do("FN-1", "merge")
     assert "1 approving review is required" in board.settle("FN-1")["reason"]
 
-    forge.before = lambda request: None
+    forge.before, forge.after = lambda request: None, failing(502, "Merged, but the answer is lost", "PUT")
+    assert looked(board)["reason"] == "GitHub answered 502. Fusion keeps trying."
     repo.write({"a": "draft"})
     assert "is merged, but" in looked(board)["reason"] and (repo.path / "a").read_text() == "draft"
     repo.git("checkout", "a")
@@ -159,24 +159,32 @@ def test_a_pull_request_follows_its_task_out_of_the_archive_and_its_task_follows
     board.settle()
     assert forge.pulls == [pull] and pull.state == "open"
 
+    forge.push("main", {"untested": ""})
     forge.merge(pull)
-    event, payload = {
-        "github": ("pull_request", {"repository": {"full_name": "Team/Shop"}}),
-        "gitlab": ("Merge Request Hook", {"project": {"path_with_namespace": REPOSITORY}}),
-    }[provider]
     if provider == "gitlab":  # The user pulls it before Fusion has heard.
         repo.git("pull", "--ff-only", "origin", "main")
         assert board.settle("FN-1", later=6)["outcome"] == "closed"
-    with transaction():
-        assert not webhooks.heard(board.project, provider, event, {"repository": "other", "project": None})
-        assert webhooks.heard(board.project, provider, event, payload).startswith("Looking at the open")
+    assert forge.tell(board, "pulls", "Team/Shop") == 200
     assert board.settle("FN-1", later=2)["commit"] == pull.commit == repo.git("rev-parse", "main")
+    if provider == "github":
+        assert "not a tree that the tests have passed" in board.task("FN-1")["flags"][0]
+        undoing = board.settle(board.do("FN-1", "revert")["id"])
+        assert "waits to be approved" in undoing["reason"] and "a" in repo.files()
+        assert "a" not in repo.files(forge.pulls[1].head)
 
 
 def test_revisions_end_after_five_rounds_and_an_answer_without_a_change_pushes_nothing(board, forge):
     script = writes("a")
     _, pull = opened(board, forge, script)
-    for _ in range(6):
+    forge.before = failing(403, "The conversation is locked", "POST")
+    forge.check(pull, "failure", "lint")
+    assert "The conversation is locked" in looked(board)["reason"]
+    looked(board)
+    assert len(forge.sent("POST", "/comments")) == 1  # Polls that succeed do not try a refused write again.
+    forge.before = lambda request: None
+    board.ok("PUT", "/forge", forge.connection)
+    board.settle()
+    for _ in range(5):
         forge.check(pull, "failure", "lint", "Line too long")
         task = looked(board)
 
@@ -193,7 +201,7 @@ def test_nothing_is_pushed_or_merged_that_would_publish_local_commits_or_fail_on
     board.set(pullRequestApproval="checks", testCommand="! ls a b")
     repo.commit({"mine": ""})
     script = runs("echo > a", "mv a c")
-    assert "has commits that origin/main lacks" in board.settle(board.add(script, column="todo"))["reason"]
+    assert "has commits that origin/main lacks" in board.settle(board.add(script))["reason"]
     assert not forge.pulls
 
     repo.git("push", "origin", "main")
@@ -208,9 +216,11 @@ def test_nothing_is_pushed_or_merged_that_would_publish_local_commits_or_fail_on
     assert pull.state == "open" and "combined with the latest target" in script.told("executor", 2)
 
     forge.check(pull, "success")
-    board.step_to(board.add(runs("echo > d"), column="todo", workflowId="builtin:coding"), "review")
-    board.do("FN-2", "pause")
     board.do("FN-1", "pause")
+    board.set(mergeStrategy="direct")
+    board.add(runs("echo > d"))
+    board.set(mergeStrategy="pull-request")
+    assert "would land directly on main" in board.settle("FN-2")["reason"]
     board.do("FN-2", "merge")
     board.do("FN-1", "merge")
     board.ok("PATCH", "/tasks/FN-2", {"priority": "urgent"})
@@ -219,11 +229,11 @@ def test_nothing_is_pushed_or_merged_that_would_publish_local_commits_or_fail_on
 
 
 def test_polling_is_conditional_backs_off_and_outlasts_an_outage_and_a_revoked_token(board, forge):
-    def down(request):
-        raise Refusal(503, "Down")
-
-    forge.before = down
-    task = board.settle(board.add(runs("echo > a"), column="todo"))
+    board.ok("DELETE", "/forge")
+    assert "is not connected" in board.settle(board.add(runs("echo > a")))["reason"]
+    board.ok("PUT", "/forge", forge.connection)
+    forge.before = failing(503, "Down")
+    task = board.settle("FN-1")
     assert (task["status"], task["reason"]) == ("queued", "GitHub answered 503. Fusion keeps trying.")
 
     forge.before = lambda request: None

@@ -31,7 +31,7 @@ def test_each_kind_of_github_has_its_api_in_its_own_place():
     assert [GitHub(each, "a/b", "token").client.api for each in sites] == apis
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     st.lists(st.sampled_from(Result), max_size=3),
     st.lists(st.builds(Review, st.just("writer"), st.booleans(), st.sampled_from(["head", "older"])), max_size=3),

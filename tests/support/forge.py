@@ -11,14 +11,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count
+from types import MappingProxyType
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Request, Response
 
+from tests.signals.support import send
+
 TOKEN = "forge-token-5f1c9e"
 REPOSITORY = "team/shop"
 USERS = {"owner": 1, "writer": 2, "reader": 3, "stranger": 4}
-RECORD = os.environ.get("FORGE_EXCHANGES")  # A file, for `make test-forges` to hold against the API descriptions.
+RECORD = os.environ.get(
+    "FORGE_EXCHANGES"
+)  # A file, for tests/forges/described.py to hold against the API descriptions.
 
 _ids = count(1000)
 
@@ -97,7 +102,7 @@ class Forge:
         self.items, self.runs, self.requests, self.elsewhere_got = {}, [], [], []
         self.before = lambda request: None  # It may raise a Refusal.
         self.after = lambda request: None  # The same, once the request has had its effect.
-        self.next_page_at = None
+        self.next_page_at, self._conflicts = None, {}
 
     @contextmanager
     def open(self):
@@ -152,10 +157,17 @@ class Forge:
     def conflicts(self, pull):
         if pull.state != "open":
             return False
-        try:
-            return not self.git("merge-tree", "--write-tree", pull.base, pull.head)
-        except subprocess.CalledProcessError:
-            return True
+        if (pair := (self.tip(pull.base), pull.head)) not in self._conflicts:
+            try:
+                self._conflicts[pair] = not self.git("merge-tree", "--write-tree", *pair)
+            except subprocess.CalledProcessError:
+                self._conflicts[pair] = True
+        return self._conflicts[pair]
+
+    def tell(self, board, about, repository=REPOSITORY, **options):
+        """A signed delivery about "issues" or "pulls". Returns its status."""
+        named = {"repository": {"full_name": repository}, "project": {"path_with_namespace": repository}}
+        return send(board, self.provider, named, self.events[about], **options)[0]
 
     def sent(self, method, ending):
         return [each for each in self.requests if each.method == method and each.path.endswith(ending)]
@@ -256,12 +268,14 @@ class Forge:
             "QUERY_STRING": request.query_string.decode(),
         }
         done = subprocess.run(["git", "http-backend"], input=request.get_data(), env=env, capture_output=True)
+        self.after(request)
         head, _, body = done.stdout.partition(b"\r\n\r\n")
         return Response(body, 200, [line.split(": ", 1) for line in head.decode().splitlines()])
 
 
 class GitHub(Forge):
     provider, api = "github", "/api/v3"
+    events = MappingProxyType({"issues": "issues", "pulls": "pull_request"})
 
     def routes(self):
         at = f"/repos/{REPOSITORY}"
@@ -362,6 +376,7 @@ class GitHub(Forge):
 
 class GitLab(Forge):
     provider, api = "gitlab", "/api/v4"
+    events = MappingProxyType({"issues": "Issue Hook", "pulls": "Merge Request Hook"})
 
     def routes(self):
         at = f"/projects/{REPOSITORY.replace('/', '%2F')}"
@@ -482,6 +497,16 @@ def rate_limit(kind):
         "secondary": Refusal(403, "You have exceeded a secondary rate limit."),
         "retry-after": Refusal(429, "Retry later", {"Retry-After": "120"}),
     }[kind]
+
+
+def failing(status, message, method=None):
+    """For `before` or `after`."""
+
+    def fail(request):
+        if method in (None, request.method):
+            raise Refusal(status, message)
+
+    return fail
 
 
 @contextmanager
