@@ -51,6 +51,10 @@ def of(task: Task) -> PullRequest | None:
     return found if found and found.number else None
 
 
+def is_expected(task: Task) -> bool:
+    return task.can_land and any(node.kind == "pr-create" for node in task.graph.nodes)
+
+
 def required(task: Task) -> PullRequest:
     if found := of(task):
         return found

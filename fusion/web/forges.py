@@ -71,9 +71,9 @@ def take() -> ResponseReturnValue:
     return replies.stay(done.sentence, link=url_for("tasks.show", task_id=done.task.id))
 
 
-@task_tab("pull-request", 60, applies=pulls.of)
+@task_tab("pull-request", 60, applies=pulls.is_expected)
 def _tab(task: Task, card: Card) -> Regions:
-    return {"tab": part("forges/pull.html", "tab", pulls.required(task))}
+    return {"tab": part("forges/pull.html", "tab", pulls.of(task))}
 
 
 def _regions(project: Project, connection: ForgeConnection, words: str) -> Regions:
