@@ -30,6 +30,7 @@ LIST_JOB = "forge-issues"
 FRESH_FOR = 60
 LONGEST_BODY = 65_536  # As on GitHub.
 EXCERPT = 2000
+A_TRANSACTION = 20
 
 
 @dataclass(frozen=True)
@@ -92,15 +93,19 @@ def take(project: Project, given: Import) -> list[Imported]:
     forge = connections.reach(connection)
     found = [_read(forge, number) for number in dict.fromkeys(given.numbers)]
     with transaction():
-        return [_file(connection, issue, start=given.start) for issue in found]
+        return _file_all(connection, found, start=given.start)
 
 
-def take_labelled(connection: ForgeConnection, found: list[Issue]) -> bool:
-    """Returns whether any was new. The caller holds the transaction."""
+def take_labelled(attempt: Attempt, connection: ForgeConnection, found: list[Issue]) -> bool:
+    """Returns whether any was new. A few go into each transaction, so that a long list holds up no other writer."""
     known = _tasks(connection, [each.number for each in found])
     new = [each for each in reversed(found) if each.number not in known]
-    for issue in new:
-        _file(connection, issue)
+    for some in chunked(new, A_TRANSACTION):
+        with attempt.transaction():
+            now = ForgeConnection.with_id(connection.project_id)
+            if not now or (now.place, now.label) != (connection.place, connection.label):
+                break
+            _file_all(now, some)
     return bool(new)
 
 
@@ -113,7 +118,12 @@ def _read(forge: Forge, number: int) -> Issue:
         raise
 
 
-def _file(connection: ForgeConnection, issue: Issue, *, start: bool = False) -> Imported:
+def _file_all(connection: ForgeConnection, found: list[Issue], *, start: bool = False) -> list[Imported]:
+    closing.FOLLOWER.subscribe(str(connection.project_id))
+    return [_file(connection, issue, start) for issue in found]
+
+
+def _file(connection: ForgeConnection, issue: Issue, start: bool) -> Imported:
     """Its comments stay behind. Its text is an indented block, inside which Markdown hides nothing from a person."""
     label, title = f"{connection.kind.name} issue #{issue.number}", visible(one_line(issue.title, 300)).strip()
     text = indent(visible(clipped(f"{title}\n\n{issue.body}", LONGEST_BODY)).strip(), "    ")
@@ -122,7 +132,6 @@ def _file(connection: ForgeConnection, issue: Issue, *, start: bool = False) -> 
     has_label = connection.label.casefold() in (each.casefold() for each in issue.labels)
     trusted = start or (connection.trust_label and has_label)
     cause = Cause(connection.source, closing.key(connection, issue.number), label, issue.url)
-    closing.FOLLOWER.subscribe(str(connection.project_id))
     return Imported(issue.number, *origins.file(connection.project, new, cause, trusted=trusted))
 
 

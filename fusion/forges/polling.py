@@ -45,11 +45,7 @@ def _poll(attempt: Attempt) -> Conclusion | None:
                 with attempt.transaction():
                     _wake(Task.get_by_id(record.task_id), REFUSED)
         if connection.label:
-            found = forge.issues(connection.label)
-            with attempt.transaction():
-                now = ForgeConnection.with_id(connection.project_id)
-                if now and (now.place, now.label) == (connection.place, connection.label):
-                    is_news |= issues.take_labelled(now, found)
+            is_news |= issues.take_labelled(attempt, connection, forge.issues(connection.label))
     except ForgeError as error:
         return partial(_again, attempt.job, is_news, error)
     return partial(_again, attempt.job, is_news, problem)
