@@ -67,13 +67,13 @@ def look() -> ResponseReturnValue:
 @routes.post("/issues/import")
 def take() -> ResponseReturnValue:
     given = Import.parse({"numbers": [request.form.get("number", "").strip().removeprefix("#")]})
-    (done,) = issues.take(exchange.project(), given.numbers)
+    (done,) = issues.take(exchange.project(), given)
     return replies.stay(done.sentence, link=url_for("tasks.show", task_id=done.task.id))
 
 
-@task_tab("pull-request", 60, applies=pulls.of)
+@task_tab("pull-request", 60, applies=pulls.is_expected)
 def _tab(task: Task, card: Card) -> Regions:
-    return {"tab": part("forges/pull.html", "tab", pulls.required(task))}
+    return {"tab": part("forges/pull.html", "tab", pulls.of(task))}
 
 
 def _regions(project: Project, connection: ForgeConnection, words: str) -> Regions:
