@@ -13,7 +13,7 @@ def test_an_agent_plans_builds_and_reviews_a_task_that_lands(board, small):
     assert task["outcome"] == "landed" and board.repo.show("made.txt") == "new"
     assert "Wrote it." in board.repo.git("log", "-1", "--format=%b")
     files = ["read_attachment", "read_document", "write_document", "save_attachment"]
-    assert small.heard("tools") == [["log_progress", "file_task", "ask_user", *files, "task_done"]]
+    assert small.heard("tools") == [["log_progress", "file_task", "ask_user", *files, "memory_append", "task_done"]]
     assert said(task["id"], "text") == ["Looking.", "Wrote it."]
     assert {"Half way", "Work in progress"} <= set(board.timeline(task["id"]))  # The second is a checkpoint.
 

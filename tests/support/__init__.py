@@ -23,6 +23,7 @@ def environment(folder):
         "GIT_CONFIG_NOSYSTEM": "1",
         "FUSION_HOME": str(folder / "data"),
         "FUSION_TOKEN": TOKEN,
+        "DDGS_PROXY": "none://",  # The keyless search cannot even start, so no test reaches the real web by mistake.
     }
 
 
