@@ -9,7 +9,7 @@ import fusion.forges.nodes
 import fusion.memory.lessons  # registers with `transition`
 import fusion.memory.tools  # registers with `extras`
 import fusion.pipeline.nodes  # registers the node kinds
-import fusion.research.tools  # offers its tools to planners
+import fusion.research.tools  # registers with `extras`
 import fusion.routines.overview  # registers with `needs`
 import fusion.routines.triggers  # registers with `schedules`
 import fusion.usage.landings  # registers with `transition`

@@ -5,10 +5,10 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, reduce
 from typing import Any, Self, cast
 
-from peewee import SCOPE_VALUES, Context, DatabaseError, Field, Model, SqliteDatabase
+from peewee import SCOPE_VALUES, Context, DatabaseError, Field, Model, SqliteDatabase, fn
 
 from fusion.errors import FusionError
 from fusion.store import files, schema
@@ -31,6 +31,7 @@ _PRAGMAS = {"synchronous": "normal", "foreign_keys": 1, "cache_size": -256}
 
 db = SqliteDatabase(None, lock_type="IMMEDIATE", timeout=30, pragmas=_PRAGMAS)
 db.context_class = QuickContext
+db.register_function(lambda text: text and text.casefold(), "casefold", 1)  # SQLite knows the cases of ASCII alone.
 
 # SQLite makes a second writer sleep and poll. Threads of one process queue here instead.
 _writer = threading.Lock()
@@ -55,6 +56,12 @@ class Row(Model):
 @cache
 def _by_id(model: type[Row]) -> Prepared:
     return Prepared(lambda key: model.select().where(model._meta.primary_key == key))
+
+
+def has_words(query: str, first: Any, *others: Any) -> list[Any]:
+    """Conditions that hold where each word of `query` is in one of these texts, in any letter case."""
+    whole = fn.casefold(reduce(lambda so_far, each: so_far.concat(" ").concat(each), others, first))
+    return [whole.contains(word) for word in query.casefold().split()[:12]]
 
 
 @contextmanager
