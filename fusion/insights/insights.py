@@ -10,13 +10,11 @@ from fusion.harness import prompts
 from fusion.insights.models import OPEN, Insight, InsightStatus
 from fusion.insights.schemas import Filters
 from fusion.store import events
-from fusion.store.database import db, transaction
+from fusion.store.database import db, has_words, transaction
 from fusion.store.projects import Project
 from fusion.tasks import origins
 from fusion.tasks.schemas import NewTask
 from fusion.text import one_line
-
-MOST_WORDS = 12
 
 
 def find(insight_id: int) -> Insight:
@@ -77,8 +75,6 @@ def make_task(insight_id: int) -> Insight:
 
 def _matching(project: Project, filters: Filters) -> "ModelSelect[Insight]":
     query = Insight.select().where(Insight.project == project)
-    for word in filters.q.split()[:MOST_WORDS]:
-        query = query.where(
-            Insight.title.contains(word) | Insight.detail.contains(word) | Insight.suggestion.contains(word)
-        )
+    for condition in has_words(filters.q, Insight.title, Insight.detail, Insight.suggestion):
+        query = query.where(condition)
     return query.where(Insight.category == filters.category) if filters.category else query

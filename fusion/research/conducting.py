@@ -22,8 +22,6 @@ from fusion.tasks.consultations import Consultation
 from fusion.text import counted
 from fusion.workflow.outcomes import Ask
 
-SECONDS_TO_READ = 20  # For taking the text out of pages that have arrived.
-
 
 class Conductor:
     def __init__(self, work: Consulting) -> None:
@@ -68,7 +66,7 @@ class Conductor:
         seconds = self.settings.research_fetch_timeout
         pending = [each for each in sources.of(self.run) if each.status == SourceStatus.PENDING]
         calls = {each.number: partial(fetching.page, each.url, seconds) for each in pending}
-        for number, outcome in together.as_they_end(calls, self.stop, seconds + SECONDS_TO_READ):
+        for number, outcome in together.as_they_end(calls, self.stop, seconds + 2 * fetching.SECONDS_TO_READ):
             with self._storing() as run:
                 if (source := sources.find(run, number)).status == SourceStatus.PENDING:
                     sources.settle(source, outcome)

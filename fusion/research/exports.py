@@ -11,11 +11,13 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from fusion.errors import NotFound
-from fusion.research import documents, runs
+from fusion.research import aside, documents, heavy, runs
 from fusion.research.documents import Finding, Research
 from fusion.research.models import ExportFormat, ResearchExport, ResearchRun
 from fusion.resources import TEMPLATES
 from fusion.text import one_line
+
+PDF_SECONDS = 60
 
 _FOLDER = TEMPLATES / "research" / "exports"
 _KINDS = {
@@ -85,10 +87,9 @@ def escaped(text: str) -> str:
 
 def _pdf(whole: Research) -> bytes:
     """The run goes in as data, so none of its text is ever read as Typst's markup."""
-    import typst
-
     links = [link(each["url"]) for each in whole["sources"]]
-    return typst.compile(str(_FOLDER / "report.typ"), sys_inputs={"run": json.dumps(whole), "links": json.dumps(links)})
+    inputs = {"run": json.dumps(whole), "links": json.dumps(links)}
+    return aside.call("Making the PDF", PDF_SECONDS, heavy.typeset, str(_FOLDER / "report.typ"), inputs)
 
 
 def _fill(template: str, **values: Any) -> str:

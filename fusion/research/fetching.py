@@ -8,11 +8,12 @@ import asyncio
 import socket
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING
 
 from fusion.errors import FusionError
-from fusion.tasks import media
+from fusion.research import aside, heavy
 from fusion.text import one_line
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 LARGEST = 5_000_000
 MOST_REDIRECTS = 5
 CONNECT_SECONDS = 5
+SECONDS_TO_READ = 15  # For taking the text out of a page that has arrived.
 USER_AGENT = "Mozilla/5.0 (compatible; Fusion research)"
 
 _HEADERS = {"User-Agent": USER_AGENT, "Accept": "text/html, text/*;q=0.9, application/pdf;q=0.8, */*;q=0.1"}
@@ -119,6 +121,8 @@ async def _body(response: "Response") -> _Download:
         raise NotFetched(f"The site answered {response.status_code}.")
     if not (kind == _PDF or kind.startswith("text/") or kind.endswith(("json", "xml"))):
         raise NotFetched(f"It is {one_line(kind, 60)}, and not text.")
+    if "," in response.headers.get("Content-Encoding", ""):  # Inner layers could unpack to nothing, without end.
+        raise NotFetched("It is compressed more than once.")
     body = bytearray()
     async for piece in response.aiter_bytes():  # The client decompresses at most a megabyte at a time.
         body += piece
@@ -128,16 +132,7 @@ async def _body(response: "Response") -> _Download:
 
 
 def _read(download: _Download) -> Fetched:
+    read = partial(aside.call, "Reading it", SECONDS_TO_READ)
     if download.kind == _PDF:
-        return Fetched(media.pdf_text(download.body))
-    import trafilatura
-    from trafilatura.utils import decode_file
-
-    body, charset = download.body, download.charset
-    text = body.decode(charset, "replace") if charset else decode_file(body, LARGEST)
-    if download.kind not in _HTML:
-        return Fetched(text)
-    if (tree := trafilatura.load_html(text)) is None:
-        return Fetched("")
-    title = tree.findtext(".//title") or ""
-    return Fetched(trafilatura.extract(tree) or "", title)
+        return Fetched(*read(heavy.text_of_pdf, download.body))
+    return Fetched(*read(heavy.text_of, download.body, download.charset, download.kind in _HTML, LARGEST))

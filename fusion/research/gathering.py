@@ -29,7 +29,7 @@ def search(work: Consulting, run: ResearchRun) -> Harvest:
     asked = [providers.EVERY[name] for name in run.providers if name in providers.EVERY]
     harvest.troubles += [f"The provider {name} is gone." for name in run.providers if name not in providers.EVERY]
     # After the first round the queries are those of a model that has read the sources.
-    if run.round > 1 and not settings.allow_network and any(each.private for each in known):
+    if run.round > 1 and any(each.private for each in known):
         if not all(each.private for each in asked):
             harvest.troubles.append("These queries stay on this machine: their writer has read private sources.")
         asked = [each for each in asked if each.private]

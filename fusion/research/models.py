@@ -1,7 +1,9 @@
 """What is stored of research. A run's log is in the board's event table, under its subject."""
 
+import json
 import time
 from enum import StrEnum
+from functools import partial
 
 from peewee import AutoField, BooleanField, CharField, DoubleField, ForeignKeyField, IntegerField, JSONField, TextField
 
@@ -64,11 +66,11 @@ class ResearchRun(Row):
     retry_of = IntegerField(null=True, index=True)  # The first attempt.
     refused = BooleanField(default=False)  # It failed in a way that trying again cannot mend.
     deleted = BooleanField(default=False)
-    asked_by = CharField(null=True, index=True)  # The task whose planner started it.
+    asked_by = CharField(null=True, index=True)  # The task whose agent started it.
     created_at = DoubleField(default=time.time)
     ended_at = DoubleField(null=True)
     providers = JSONField()
-    tags = JSONField(default=list)
+    tags = JSONField(default=list, dumps=partial(json.dumps, ensure_ascii=False))  # Searches read them as text.
     searches = JSONField(default=list)  # This round's queries.
     reason = TextField(default="")
     query = TextField()

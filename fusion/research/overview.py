@@ -11,6 +11,7 @@ from fusion.research import runs
 from fusion.research.models import ResearchRun, RunStatus
 from fusion.research.schemas import ResearchFilter
 from fusion.store import settings
+from fusion.store.database import has_words
 from fusion.store.projects import Project
 from fusion.tasks import consultations
 from fusion.tasks.standing import no_obstacle
@@ -26,9 +27,8 @@ def listing(project: Project, wanted: ResearchFilter, *, after: int = 0, limit: 
     found = ResearchRun.select(*_FACTS).where(ResearchRun.project == project, ~ResearchRun.deleted)
     if wanted.status:
         found = found.where(ResearchRun.status == wanted.status)
-    for word in wanted.q.split():
-        texts = (ResearchRun.query, ResearchRun.summary, ResearchRun.tags.cast("text"))
-        found = found.where(texts[0].contains(word) | texts[1].contains(word) | texts[2].contains(word))
+    for condition in has_words(wanted.q, ResearchRun.query, ResearchRun.summary, ResearchRun.tags.cast("text")):
+        found = found.where(condition)
     return list((found.where(ResearchRun.id < after) if after else found).order_by(ResearchRun.id.desc()).limit(limit))
 
 

@@ -1,4 +1,4 @@
-"""Research as tools: five for MCP clients, and a single small one for planners."""
+"""Research as tools: five for MCP clients, and a single small one for planners and authors."""
 
 import json
 import threading
@@ -23,6 +23,7 @@ from fusion.tasks import writings
 from fusion.tasks.tools import Call, InProject
 from fusion.text import clipped
 
+ROLES = ("planner", "author")
 MOST_A_TASK = 3
 LISTED = 20
 SECONDS_TO_START = 30
@@ -96,11 +97,11 @@ def for_clients(pick: Pick) -> list[Tool[Any]]:
     ]
 
 
-def for_planners(work: ProjectRun, role: str) -> Extras:
-    return Extras(tools=[Tool("research", Research, partial(_research, work))] if role == "planner" else ())
+def for_agent(work: ProjectRun, role: str) -> Extras:
+    return Extras(tools=[Tool("research", Research, partial(_research, work))] if role in ROLES else ())
 
 
-extras.SOURCES.append(for_planners)
+extras.SOURCES.append(for_agent)
 
 
 def _research(work: ProjectRun, call: Research) -> str:
@@ -115,13 +116,13 @@ def _research(work: ProjectRun, call: Research) -> str:
     except NotFound as missing:
         raise BadInput(str(missing)) from None
     if not run.finished:
-        return f"Run {run.id} is {run.status}. {overview.reason(run)} Plan without it, or read it later by its id."
+        return f"Run {run.id} is {run.status}. {overview.reason(run)} Go on without it, or read it later by its id."
     closed = "" if work.settings.allow_network or call.id else "Agents have no network here, so the web was left out. "
     return f"{closed}{CAUTION}\n\n{writings.excerpt(exports.render(run, ExportFormat.MARKDOWN).data.decode())}"
 
 
 def _start(work: ProjectRun, question: str) -> ResearchRun:
-    """A planner has read the repository, so its question goes out only where agents have the network anyway."""
+    """An agent has read the repository, so its question goes out only where agents have the network anyway."""
     private = [each.name for each in providers.EVERY.values() if each.private]
     new = NewResearch.parse(
         {"query": question, "providers": providers.USUAL if work.settings.allow_network else private}
@@ -132,12 +133,12 @@ def _start(work: ProjectRun, question: str) -> ResearchRun:
         if same := [each for each in own if (each.query, each.providers) == (new.query, new.providers)]:
             return runs.latest_attempt(same[0])  # The call is made again after a restart.
         if len(own) >= MOST_A_TASK:
-            raise BadInput(f"A task can start {MOST_A_TASK} runs. Plan with what you have.")
+            raise BadInput(f"A task can start {MOST_A_TASK} runs. Go on with what you have.")
         return runs.start(work.project, new, asked_by=task_id)
 
 
 def _awaited(work: ProjectRun, run_id: int) -> ResearchRun:
-    """A run needs no task's slot and waits for no planner. One that something else holds up is not waited for."""
+    """A run needs no task's slot and waits for no agent. One that something else holds up is not waited for."""
     changed, deadline = threading.Event(), time.monotonic() + work.settings.research_timeout + SECONDS_TO_START
     with listening(lambda change: None if change.chatter else changed.set()):
         while True:

@@ -1,9 +1,16 @@
+from types import SimpleNamespace
+
 import pytest
 
 from fusion.research import fetching
 from fusion.research.providers import github
 from fusion.research.providers import web as web_search
 from tests.research.support import WAL, Web, article
+
+
+def search_here(doing, seconds, function, *given):
+    """Another process would have the real engines."""
+    return function(*given)
 
 
 @pytest.fixture
@@ -19,6 +26,7 @@ def web(monkeypatch):
         monkeypatch.setattr(github, "API", f"{web.url}/github")
         monkeypatch.setattr(ENGINES["text"]["duckduckgo"], "search_url", f"{web.url}/keyless")
         monkeypatch.setattr("ddgs.ddgs.DDGS._get_engines", lambda self, *_: [ENGINES["text"]["duckduckgo"]()])
+        monkeypatch.setattr(web_search, "aside", SimpleNamespace(call=search_here))
         monkeypatch.setenv("SEARXNG_URL", web.url)
         web.replies["/wal"] = article("Write-ahead logging", WAL)
         web.finds("/wal")

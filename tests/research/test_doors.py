@@ -30,22 +30,24 @@ def supplied(board):
     api.ok("PATCH", f"{run.path}/status", {"status": "running"})
     api.ok("POST", f"{run.path}/sources", {"url": "http://site.test/a) [b](c", "title": ODD, "text": f"First. {WAL}"})
     api.ok("POST", f"{run.path}/sources", {"url": "javascript:alert(1)", "text": "Other words."})
-    api.ok("PUT", f"{run.path}/results", {"summary": ODD, "findings": findings})
+    api.ok("PUT", f"{run.path}/results", results := {"summary": ODD, "findings": findings})
     api.ok("POST", f"{run.path}/events", {"message": "By a script."})
     api.ok("PATCH", run.path, {"tags": ["storage", "журнал"]})
     assert run.settled()["status"] == "running"
     api.ok("PATCH", f"{run.path}/status", {"status": "completed"})
-    return api, run
+    return api, run, results
 
 
 def test_supplied_results_are_checked_exported_as_text_and_turned_into_tasks_once(board, web, tmp_path):
-    api, run = supplied(board)
+    api, run, results = supplied(board)
     assert [each["supported"] for each in run.now()["results"]["findings"]] == [True, False]
     assert run.refused("status", "PATCH", status="running") == (409, "INVALID_TRANSITION")
     assert api.call("PATCH", run.path, {"query": "Another"})[0] == 409
     for bad in ({}, {"query": " \u200b"}, {"query": "a" * 4001}, {"query": "a", "providers": ["nope"]}):
         assert api.call("POST", "/research/runs", bad)[0] == 400
-    found = [len(api.call("GET", f"/research/search?q={q}")[1]) for q in ("SCRIPT+storage", "журнал", "%25", "other")]
+    found = [
+        len(api.call("GET", f"/research/search?q={q}")[1]) for q in ("SCRIPT+storage", "ЖУРНАЛ+привет", "%25", "other")
+    ]
     assert found == [1, 1, 0, 0]
 
     markdown, html, data = (board.page(f"/api{run.path}/export?format={kind}") for kind in ("markdown", "html", "json"))
@@ -61,6 +63,12 @@ def test_supplied_results_are_checked_exported_as_text_and_turned_into_tasks_onc
     saved = base64.b64decode(api.call("GET", "/research/exports/1")[1]["content"])
     text = " ".join(PdfReader(io.BytesIO(saved)).pages[0].extract_text().split())
     assert all(each in text for each in ("#panic() $x$ Привет Ελλάδα", WAL, "Unsupported", "Not found in source 2"))
+    assert "as boxes" not in text
+    api.ok("PUT", f"{run.path}/results", {"summary": "No font has \U0003fff0.", "findings": []})
+    assert (
+        "as boxes" in PdfReader(io.BytesIO(fusion("export", 1, "--format", "pdf").stdout_bytes)).pages[0].extract_text()
+    )
+    api.ok("PUT", f"{run.path}/results", results)
     web.replies["/pdf"] = Reply((tmp_path / "run.pdf").read_bytes(), headers={"Content-Type": "application/pdf"})
     assert WAL in fetching.page("http://site.test/pdf", 5).text
 
@@ -128,4 +136,4 @@ def test_a_planner_in_the_only_slot_waits_for_its_research_which_stays_local_wit
     script = Script([], [lambda asked: board.set(enginePaused=True) and ask, plan()])
     board.add(script)
     board.run_until(lambda: len(script.requests) == 2)
-    assert "The engine is paused. Plan without it" in script.told("planner")
+    assert "The engine is paused. Go on without it" in script.told("planner")

@@ -4,18 +4,20 @@ import ssl
 import time
 from ipaddress import ip_address
 
+import psutil
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from fusion.research import fetching
-from fusion.research.fetching import NotFetched
+from fusion.errors import FusionError
+from fusion.research import aside, fetching
 from tests.research.support import PUBLIC, WAL, Reply, Web, article
+from tests.support import until
 
 
 def refusal(url, seconds=5):
-    with pytest.raises(NotFetched) as refused:
+    with pytest.raises(FusionError) as refused:
         fetching.page(url, seconds)
     return str(refused.value)
 
@@ -64,6 +66,7 @@ def test_size_time_and_kind_are_capped_and_encodings_are_read(web):
 
     packed = gzip.compress(b"a" * (fetching.LARGEST + 1), 1)
     web.replies |= {"/bomb": Reply(packed, headers={"Content-Encoding": "gzip"}), "/drip": drip}
+    web.replies["/nested"] = Reply(gzip.compress(packed), headers={"Content-Encoding": "gzip, gzip"})
     web.replies["/image"] = Reply(b"GIF89a", headers={"Content-Type": "image/gif"})
     web.replies["/old"] = Reply(
         article("Тест", "Привет").encode("cp1251"), headers={"Content-Type": "text/html; charset=windows-1251"}
@@ -71,10 +74,26 @@ def test_size_time_and_kind_are_capped_and_encodings_are_read(web):
     web.replies["/plain"] = Reply("<b> stays", headers={"Content-Type": "text/plain; charset=nonsense"})
 
     assert "larger than" in refusal("http://site.test/bomb")
+    assert "more than once" in refusal("http://site.test/nested")
     assert "within 0.2 s" in refusal("http://site.test/drip", 0.2)
     assert "image/gif" in refusal("http://site.test/image") and "answered 404" in refusal("http://site.test/none")
     assert "Привет" in fetching.page("http://site.test/old", 5).text
     assert fetching.page("http://site.test/plain", 5).text == "<b> stays"
+
+
+def test_a_page_is_read_in_a_process_that_ends_when_it_is_late_or_idle(web, monkeypatch):
+    web.replies["/maze"] = "<html><body>" + "<div><a href=x>a</a></div>" * 100_000
+    web.replies["/broken"] = Reply(b"%PDF-1.7", headers={"Content-Type": "application/pdf"})
+    assert "damaged or locked" in refusal("http://site.test/broken")
+    with monkeypatch.context() as hurried:
+        hurried.setattr(fetching, "SECONDS_TO_READ", 0.05)
+        assert refusal("http://site.test/maze") == "Reading it took more than 0.05 s."
+
+    assert WAL in fetching.page("http://site.test/wal", 5).text
+    reader = list(aside._idle)[-1].pid
+    monkeypatch.setattr(aside, "IDLE_SECONDS", 0)
+    assert WAL in fetching.page("http://site.test/wal", 5).text
+    until(lambda: not psutil.pid_exists(reader))
 
 
 def test_a_certificate_is_checked_against_the_name_and_not_the_address(monkeypatch, tmp_path):

@@ -51,21 +51,14 @@ def test_a_question_goes_through_five_phases_and_two_rounds_to_checked_findings(
     assert run.refused("cancel") == run.refused("retry") == (409, "INVALID_TRANSITION")
 
 
-def test_what_a_model_writes_after_reading_the_repository_goes_out_only_if_agents_have_the_network(board, web):
+def test_what_a_model_writes_after_reading_the_repository_never_goes_out(board, web):
     board.repo.commit({"docs/a b.md": "We run sqlite in wal mode.", "vault.py": "TOKEN = 'hunter2'", "x.lock": "wal"})
-
-    def asked_of_the_web():
-        run = Run.start(board, Researcher(report(SOUND, queries=["hunter2"]), report(SOUND)), "web", "local")
-        assert [each["title"] for each in run.settled()["sources"]] == [
-            "Write-ahead logging",
-            "docs/a b.md",
-            "vault.py",
-        ]
-        return [each.query["q"] for each in web.asked("/search")]
-
-    assert asked_of_the_web() == ["sqlite wal"]
     board.set(allowNetwork=True)
-    assert asked_of_the_web() == ["sqlite wal", "sqlite wal", "hunter2"]
+
+    run = Run.start(board, Researcher(report(SOUND, queries=["hunter2"]), report(SOUND)), "web", "local")
+
+    assert [each["title"] for each in run.settled()["sources"]] == ["Write-ahead logging", "docs/a b.md", "vault.py"]
+    assert [each.query["q"] for each in web.asked("/search")] == ["sqlite wal"]
 
 
 def test_a_failed_service_or_provider_falls_through_to_the_next_and_no_key_is_shown(board, web, monkeypatch):
@@ -92,7 +85,7 @@ def test_a_failed_service_or_provider_falls_through_to_the_next_and_no_key_is_sh
     assert board.call("PUT", "/api/research/services/brave", {"value": "two words"})[0] == 400
     board.ok("PUT", "/research/services/brave", {"value": " brave-key\n"})
     board.set(researchMaxSources=8, researchRounds=1)
-    researcher = Researcher(report(finding("Known", (3, WAL))), queries=["one", "two", "three"])
+    researcher = Researcher(report(finding("Known", (3, WAL))), queries=["a OR is:private", "two", "three"])
     run = Run.start(board, researcher, "broken", "page", "web", "github", "wiki", text="See (http://site.test/wal).")
 
     done = run.settled()
@@ -106,7 +99,10 @@ def test_a_failed_service_or_provider_falls_through_to_the_next_and_no_key_is_sh
     asked = web.asked("/tavily")[0]
     assert (asked.headers["Authorization"], json.loads(asked.body)["query"]) == ("Bearer tavily-key", "two")
     asked = web.asked("/github/search/issues")[0]
-    assert (asked.headers["Authorization"], asked.query["q"]) == ("Bearer github-key", "one is:issue is:public")
+    assert (asked.headers["Authorization"], asked.query["q"]) == (
+        "Bearer github-key",
+        "a or is private is:issue is:public",
+    )
     services = board.ok("GET", "/research/services")
     assert [each["source"] for each in services] == ["environment", "saved", "environment"]
     shown = f"{log} {services} {board.page('/research')} {board.ok('GET', '/audit')}"
@@ -130,6 +126,7 @@ def test_a_failure_or_a_timeout_has_three_attempts_in_all_and_a_refusal_has_one(
     web.replies["/search"] = Reply(status=500)
     third = Run(board, second.do("retry"))
     assert "SearXNG answered 500" in third.settled()["reason"] and not third.now()["retryable"]
+    assert "keyless search gave nothing" in third.now()["reason"]
     assert (third.now()["attempt"], third.now()["retryOf"]) == (3, first.id)
     assert third.refused("retry") == third.refused("retry") == first.refused("retry") == (409, "RETRY_EXHAUSTED")
     assert third.now()["status"] == "retry_exhausted" and "Ask anew" in board.page(f"/research/{third.id}")

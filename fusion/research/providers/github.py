@@ -1,6 +1,7 @@
 """Public issues and repositories on GitHub."""
 
 import os
+import re
 from typing import Any
 
 from fusion.errors import FusionError
@@ -15,7 +16,7 @@ MOST_QUERIES = 2  # Each is two searches, and without a token GitHub allows ten 
 def search(inquiry: Inquiry) -> list[Hit]:
     found = []
     try:
-        for query in inquiry.queries[:MOST_QUERIES]:
+        for query in map(_words_only, inquiry.queries[:MOST_QUERIES]):
             issues = _items("issues", f"{query} is:issue", inquiry.most)
             found.append([Hit(each["html_url"], each["title"], _text_of(each)) for each in issues])
             repositories = _items("repositories", query, inquiry.most)
@@ -23,6 +24,11 @@ def search(inquiry: Inquiry) -> list[Hit]:
     except FusionError as error:
         inquiry.warn(str(error))
     return list(in_turn(found))
+
+
+def _words_only(query: str) -> str:
+    """A page can talk the model into a qualifier or an OR, which would get round `is:public`."""
+    return " ".join(re.findall(r"\w[\w.+#-]*", query.lower()))
 
 
 def _items(kind: str, query: str, most: int) -> list[dict[str, Any]]:

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from fusion.errors import FusionError
+from fusion.research import aside, heavy
 from fusion.research.providers import services
 from fusion.research.providers.provider import Hit, Inquiry, Provider, in_turn
 from fusion.research.providers.services import BRAVE, SEARXNG, TAVILY
-from fusion.text import one_line
 
 BRAVE_URL = "https://api.search.brave.com/res/v1/web/search"
 TAVILY_URL = "https://api.tavily.com/search"
 MOST_A_QUERY = 20  # As many as Brave and Tavily give.
+KEYLESS_SECONDS = 40
 
 Engine = Callable[[str, int], list[Hit]]
 
@@ -21,6 +22,8 @@ def search(inquiry: Inquiry) -> list[Hit]:
     engines: list[Engine] = [partial(engine, value) for service, engine in keyed if (value := service.value)]
     engines.append(_keyless)
     found = [_first_answer(engines, query, inquiry) for query in inquiry.queries]
+    if len(engines) <= 1 and not any(found):  # A public engine's refusal looks like a search with no results.
+        inquiry.warn("The keyless search gave nothing. Set up SearXNG, Brave or Tavily on the research page.")
     return list(in_turn(found))
 
 
@@ -58,16 +61,7 @@ def _tavily(key: str, query: str, most: int) -> list[Hit]:
 
 
 def _keyless(query: str, most: int) -> list[Hit]:
-    from ddgs import DDGS
-    from ddgs.exceptions import DDGSException
-
-    try:
-        return _hits(DDGS().text(query, max_results=most), "href")
-    except DDGSException as error:
-        if str(error) == "No results found.":
-            return []
-        advice = "SearXNG, Brave or Tavily can be set up on the research page."
-        raise FusionError(f"The keyless search failed ({one_line(str(error), 100)}). {advice}") from None
+    return _hits(aside.call("The keyless search", KEYLESS_SECONDS, heavy.keyless_search, query, most), "href")
 
 
 def _hits(results: list[dict[str, object]], address: str = "url") -> list[Hit]:
