@@ -16,7 +16,8 @@ nodes:
       prompt: >-
         This task has landed. In at most five short points, write what the next person to work in this part of the
         repository should know and could not see at a glance: what went wrong on the way and why, a convention that a
-        reviewer enforced, a trap. Name the files. Do not retell the change.
+        reviewer enforced, a trap. Name the files. Do not retell the change. Write only the list: each point goes into
+        the project's memory, and must stand alone.
 
 edges:
   - {source: land, when: success, target: learn}

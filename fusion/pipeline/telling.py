@@ -1,5 +1,7 @@
 """What passes between a node and the user: notices, flags, answers and documents."""
 
+from collections.abc import Callable
+
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Message
 from fusion.store import events
@@ -7,6 +9,8 @@ from fusion.tasks import authoring, writings
 from fusion.text import one_line
 
 NOTICE = "task:notice"
+
+ON_DOCUMENT: list[Callable[[Run, str, str], None]] = []  # Given a node's document, in the transaction that saves it.
 
 
 def notify(run: Run, text: str) -> None:
@@ -34,3 +38,5 @@ def read_document(run: Run, key: str) -> str | None:
 def write_document(run: Run, key: str, text: str) -> None:
     with run.attempt.transaction():
         writings.write(run.task, key, text, author=run.task.node.id)
+        for listener in ON_DOCUMENT:
+            listener(run, key, text)

@@ -210,6 +210,7 @@ def _go(task: Task, target: str, outcome: Outcome) -> None:
         task.head, task.base, task.start_anew = outcome.landed, outcome.landed, True
     kind = "task:landed" if outcome.landed else "task:advanced"
     said: dict[str, Any] = {"node": was, "to": task.cursor, "value": outcome.value, "success": outcome.success}
+    said |= {"conflicts": files} if (files := outcome.patch.get("conflicts")) else {}
     _commit(task, kind, outcome.note, active=True, **said, **way)
 
 
