@@ -1,10 +1,12 @@
-"""What a task was sent back for, noted for the tasks after it. No model is asked."""
+"""What a task was sent back for, and what its workflow wrote down, noted for the tasks after it. No model is asked."""
 
 import re
 from contextlib import suppress
 
 from fusion.errors import BadInput
-from fusion.memory import notes
+from fusion.memory import notes, passages
+from fusion.pipeline import telling
+from fusion.pipeline.run import Run
 from fusion.store import settings
 from fusion.tasks import evidence, line_comments, transition
 from fusion.tasks.evidence import Review
@@ -12,6 +14,8 @@ from fusion.tasks.models import Task
 from fusion.text import listed, one_line
 from fusion.workflow.kinds import KINDS, Lane
 from fusion.workflow.outcomes import Outcome
+
+DOCUMENT = "lessons"
 
 _TELLING = re.compile(r"fail|error|assert|panic|not ok", re.IGNORECASE)
 _DURATION = re.compile(r"\d[\d.]* ?m?s\b")  # It would make each run's output a new lesson.
@@ -31,6 +35,15 @@ def learn(task: Task, outcome: Outcome) -> None:
             notes.take(task, label, text)
 
 
+def take_in(run: Run, key: str, text: str) -> None:
+    """Each point is a note of its own, so that a task is shown only those that concern it."""
+    if key == DOCUMENT and notes.are_taken(run.project, run.settings):
+        with suppress(BadInput):
+            for point in passages.of(key, text):
+                if words := passages.unmarked(point.text):
+                    notes.take(run.task, "lesson that it wrote down", words, role="author")
+
+
 def _asked_for(review: Review) -> str:
     return " ".join([review.notes, *(f"{each.path}: {each.text}" for each in line_comments.findings(review))])
 
@@ -46,3 +59,4 @@ def _what_failed(task: Task, outcome: Outcome) -> str:
 
 
 transition.ON_SETBACK.append(learn)
+telling.ON_DOCUMENT.append(take_in)

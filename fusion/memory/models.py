@@ -29,7 +29,7 @@ class MemoryNote(Row):
     project_id = IntegerField()
     fingerprint = CharField()
     task_id = CharField(index=True)
-    role = CharField()  # Empty for a lesson.
+    role = CharField()  # Empty for a lesson from a setback.
     at = DoubleField(default=time.time)
     written = BooleanField(default=False)
     problem = TextField(default="")  # Why it could not be written.

@@ -18,7 +18,7 @@ from fusion.text import one_line
 
 JOB = "memory-notes"
 LONGEST = 600
-MOST_A_TASK = 8  # Of its agents' notes, and as many lessons.
+MOST_A_TASK = 8  # For each role, and as many lessons from its setbacks.
 
 
 def are_taken(project: Project, chosen: settings.Settings) -> bool:

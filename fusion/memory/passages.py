@@ -62,6 +62,11 @@ def flat(text: str) -> str:
     return " ".join(printable(text).split())
 
 
+def unmarked(item: str) -> str:
+    """Without its bullet or number."""
+    return item[mark.end() if (mark := _ITEM.match(item)) else 0 :].strip()
+
+
 def with_items(text: str, heading: str, items: Sequence[str]) -> str:
     """With those that it does not have yet, as a list at the end of the section with this heading line."""
     lines = text.rstrip().split("\n") if text.strip() else []

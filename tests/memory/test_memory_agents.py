@@ -68,6 +68,22 @@ def test_a_lesson_from_review_and_an_agents_note_reach_the_next_related_task_as_
     assert "Logins expire" in post(board, "memory_read")
 
 
+def test_the_lessons_that_a_workflow_writes_down_reach_the_next_task_once(board):
+    points = "# Lessons\n\n1. Invoices round\n   half up.\n2. Logins expire daily.\n3. Invoices round half up!"
+    first = writes("a", author=[call("submit_result", text=points)])
+    board.settle(board.add(first, title="Tidy", workflowId="builtin:compound-engineering"))
+    assert read(board, time.strftime("%Y-%m-%d.md")).splitlines()[2:] == [
+        f"- FN-1 (Tidy), lesson that it wrote down: {each}"
+        for each in ("Invoices round half up.", "Logins expire daily.")
+    ]
+    assert "research" in first.asked("author")[0].tools
+
+    second = writes("b")
+    board.step_to(board.add(second, title="Print an invoice"), "execute")
+    prompt = second.asked("planner")[0].prompt
+    assert prompt.count("round half up") == 1 and "Logins" not in prompt
+
+
 def test_failed_landings_leave_lessons_which_wait_while_the_folder_cannot_be_written(board, tmp_path):
     board.set(testCommand="! grep -q both a || test ! -e b || { echo 'FAILED seats in 0.2s'; echo bye; exit 1; }")
     (link := board.repo.path / ".fusion").symlink_to(tmp_path)
