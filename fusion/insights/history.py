@@ -15,14 +15,14 @@ from fusion.store.events import Event
 from fusion.store.projects import Project
 from fusion.tasks.evidence import Check, Review
 from fusion.tasks.models import Task
-from fusion.text import clipped, dollars, one_line
+from fusion.text import clipped, dollars, listed, one_line
+from fusion.workflow.graph import Role
 
 MOST_TASKS = 300
 MOST_EVENTS = 20_000
 WORST = 8
 NOTES_A_TASK = 3
 SHORTEST_WAIT = 60
-CONFLICT, SENT_BACK = "It conflicts with ", "Sent back to "  # Only their words tell these events from others.
 
 _HELD = ("task:waiting", "task:failed")
 _PROGRESS = ("task:advanced", "task:landed", *_HELD)
@@ -92,14 +92,18 @@ def _worked_on(project: Project) -> "ModelSelect[Task]":
 
 
 def _follow(story: Story, timeline: Sequence[Event], now: float) -> None:
-    edges = story.task.graph.edges
-    ways_back = {(each.source, each.target) for each in edges if each.rework is not None and each.source != each.target}
+    graph, stage = story.task.graph, 0
+    ways_back = {(it.source, it.target) for it in graph.edges if it.rework is not None and it.source != it.target}
+    stages = {node.id: list(Role).index(graph.column_of(node.id).role) for node in graph.nodes}
     for event, following in zip_longest(timeline, timeline[1:]):
-        if event.text.startswith(CONFLICT):
-            story.conflicts.append(event.text)
+        before, stage = stage, stages.get(event.data.get("to"), stage)
+        if files := event.data.get("conflicts"):
+            story.conflicts.append(f"In {listed(files)}.")
         elif event.kind == "task:failed" or event.data.get("ask") == "decision":
             story.failures.append(event.text)
-        elif (event.data.get("node"), event.data.get("to")) in ways_back or event.text.startswith(SENT_BACK):
+        elif (event.data.get("node"), event.data.get("to")) in ways_back or (
+            event.kind == "task:moved" and stage < before
+        ):
             story.returns.append(event.text)
         if event.kind in _HELD and (seconds := (following.at if following else now) - event.at) >= SHORTEST_WAIT:
             story.waits.append((seconds, event.text))

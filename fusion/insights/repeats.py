@@ -3,7 +3,8 @@
 import re
 import time
 import unicodedata
-from collections.abc import Container, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 from fusion.insights.findings import Finding
 from fusion.insights.models import Insight, InsightStatus
@@ -11,27 +12,31 @@ from fusion.store.projects import Project
 
 MOST_FINGERPRINTS = 20
 MOST_TASKS = 20
-ALIKE = 0.6  # The share of their words that two titles have in common.
 
-Wording = tuple[int, set[str], set[str]]  # An insight's id, the words of one of its titles, and its evidence.
-
-_FILLERS = re.compile("an?|the|is|are|was|were|be|been|has|have|do|does|of|in|on|at|to|for|by|and|that|its?|s")
+_WORD = re.compile(r"\w+(?:[./]\w+)*[+#]*")  # A path is one word.
+_FILLERS = re.compile("an?|the|is|are|was|were|be|been|has|have|do|does|that|its?|s|still|yet")
 _ENDING = re.compile(r"(?<=\w{3})(ies|ied|ing|ed|es|e|y|(?<!s)s)$")
 
 
 def recognised(project: Project, findings: Sequence[Finding]) -> list[Finding]:
-    """Each once, and `known` if it repeats a row. This needs no lock: only the project's one run writes wordings."""
-    columns = (Insight.id, Insight.fingerprints, Insight.files, Insight.tasks, Insight.quotes)
-    rows = list(Insight.select(*columns).where(Insight.project == project))
-    by_title = {each: row.id for row in rows for each in row.fingerprints}
-    wordings = [(row.id, set(each.split()), _evidence(row)) for row in rows for each in row.fingerprints]
-    named = [each.known or by_title.get(fingerprint(each.title)) for each in findings]
-    distinct: dict[int | str, Finding] = {}
-    for finding, known in zip(findings, named, strict=True):
-        # Two that one run tells apart stay apart, however alike they are.
-        known = known or _most_alike(finding, wordings, taken={*named, *distinct})
-        distinct.setdefault(known or fingerprint(finding.title), finding.model_copy(update={"known": known}))
-    return list(distinct.values())
+    """Each once, and `known` if it repeats a row. This needs no lock: only the project's one run writes wordings.
+
+    One word can be all that tells two findings apart, so only the model may say that different words mean the same.
+    """
+    by_title: dict[str, list[Insight]] = defaultdict(list)
+    for row in Insight.select(Insight.id, Insight.fingerprints, Insight.files).where(Insight.project == project):
+        for each in row.fingerprints:
+            by_title[each].append(row)
+    distinct: list[Finding] = []
+    for finding in sorted(findings, key=lambda each: not each.known):
+        title = fingerprint(finding.title)
+        if any(fingerprint(each.title) == title and not _are_apart(finding, each) for each in distinct):
+            continue
+        candidates = [finding.known, *(row.id for row in by_title[title] if not _are_apart(finding, row))]
+        taken = {None, *(each.known for each in distinct)}  # Two that one run tells apart stay apart.
+        known = next((each for each in candidates if each not in taken), None)
+        distinct.append(finding.model_copy(update={"known": known}))
+    return distinct
 
 
 def store(project: Project, finding: Finding) -> int:
@@ -44,31 +49,28 @@ def store(project: Project, finding: Finding) -> int:
     if row.status not in (InsightStatus.DISMISSED, InsightStatus.ARCHIVED):
         for name, value in finding.model_dump(exclude={"known", "tasks"}).items():
             setattr(row, name, value)
-        row.tasks = list(dict.fromkeys([*finding.tasks, *row.tasks]))[
-            :MOST_TASKS
-        ]  # Files change, and history does not.
+        # Files change, and history does not.
+        row.tasks = list(dict.fromkeys([*finding.tasks, *row.tasks]))[:MOST_TASKS]
     row.save()
     return row.id
 
 
 def fingerprint(title: str) -> str:
-    """The same whatever the title's case, punctuation, order of words, fillers and English endings."""
+    """The same whatever the title's case, punctuation, fillers and English endings."""
     folded = unicodedata.normalize("NFKC", title).casefold()
-    words = re.findall(r"\w+", re.sub("n['\N{RIGHT SINGLE QUOTATION MARK}]t\\b", " not", folded))
-    return " ".join(sorted({_ENDING.sub("", word) for word in words if not _FILLERS.fullmatch(word)})) or folded
+    words = _WORD.findall(re.sub("n['\N{RIGHT SINGLE QUOTATION MARK}]t\\b", " not", folded))
+    telling = (word for word in words if not _FILLERS.fullmatch(word))
+    return " ".join(_ENDING.sub("", word) if word.isalpha() else word for word in telling) or folded
 
 
-def _most_alike(finding: Finding, wordings: Sequence[Wording], taken: Container[object]) -> int | None:
-    """A title that is only alike must share evidence too."""
-    words, cited = set(fingerprint(finding.title).split()), _evidence(finding)
-    likenesses = (
-        (len(words & theirs) / len(words | theirs), number)
-        for number, theirs, evidence in wordings
-        if number not in taken and cited & evidence
-    )
-    likeness, best = max(likenesses, default=(0, None))
-    return best if likeness >= ALIKE else None
+def _are_apart(one: Finding, other: Finding | Insight) -> bool:
+    """A title such as "Errors are swallowed" can be true of many files."""
+    return bool(one.files and other.files) and _paths(one).isdisjoint(_paths(other))
+
+
+def _paths(of: Finding | Insight) -> set[str]:
+    return {dict(place)["path"] for place in of.files}
 
 
 def _evidence(of: Finding | Insight) -> set[str]:
-    return {*(dict(place)["path"] for place in of.files), *of.tasks, *of.quotes}
+    return {*_paths(of), *of.tasks, *of.quotes}

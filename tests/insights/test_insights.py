@@ -38,7 +38,7 @@ def test_evidence_is_checked_repeats_update_their_rows_and_an_insight_becomes_on
         finding("Caches go stale <script>", files=[], quotes=[LESSON.upper(), "Never said in memory"], category="cost"),
         finding("The readme is thin", tasks=[old.lower(), "FN-77"]),
         finding("Imagined", files=[{"path": "../../etc/passwd"}], known=99),
-        finding("PARSER has no test!"),
+        finding("PARSER has no test!", files=parser),
     )
     talk = analyst(board, first)
     ended = run(board)
@@ -60,12 +60,12 @@ def test_evidence_is_checked_repeats_update_their_rows_and_an_insight_becomes_on
     talk = analyst(
         board,
         submit(
-            finding("Parser still has no unit tests", files=parser, impact="high", suggestion="Test it."),
+            finding("Parser still has no test", files=parser, impact="high", suggestion="Test it."),
             finding("Something quite else", known=2),
             finding("the README is thin."),
             finding("The lexer has no tests", files=parser),
         ),
-        submit(finding("Something quite else"), finding("Thin readme", files=parser)),
+        submit(finding("Something quite else"), finding("Thin readme", files=parser, known=3)),
     )
     again = run(board, focus="Mind the docs")
     assert "2. [dismissed] Caches go stale" in talk.requests[0].prompt and "Mind the docs" in talk.requests[0].prompt
@@ -85,6 +85,33 @@ def test_evidence_is_checked_repeats_update_their_rows_and_an_insight_becomes_on
     assert refusal(board, "POST", "/1/task") == (409, "TASK_DELETED") and "been deleted" in board.page("/insights/1")
     assert refusal(board, "GET", f"/{10**30}") == (404, "INSIGHT_NOT_FOUND")
     assert refusal(board, "PATCH", "/1", {"status": "gone"})[0] == refusal(board, "GET", "?category=x")[0] == 400
+
+
+def test_findings_that_are_only_alike_each_get_a_row(board):
+    board.repo.commit({"lexer.py": ""})
+    elsewhere = [{"path": "lexer.py"}]
+    first = ["No tests for parser.py", "Ошибки are swallowed", "Parser imports lexer", "Slow C++ build", "Dead a/b.py"]
+    alike = [
+        "No tests for lexer.py",
+        "Lexer imports parser",
+        "Slow C# build",
+        "Dead b/a.py",
+        "No fuzz tests for parser.py",
+    ]
+    second = [
+        *map(finding, alike),
+        finding(first[1], files=elsewhere),
+        finding("One", known=1),
+        finding("Two", known=1),
+    ]
+    analyst(board, submit(*map(finding, first)), submit(*second), submit(finding(first[1], files=elsewhere)))
+
+    assert [(len(each["added"]), each["repeated"]) for each in (run(board), run(board), run(board))] == [
+        (5, []),
+        (7, [1]),
+        (0, [12]),
+    ]
+    assert [each["id"] for each in board.ok("GET", "/insights?q=оШИБКИ")] == [12, 2]
 
 
 def test_runs_go_one_at_a_time_and_a_schedule_pays_only_for_what_is_new(board):
@@ -133,6 +160,7 @@ def test_the_history_tells_what_went_wrong_and_hides_tasks_that_nobody_has_start
     board.repo.commit({"README.md": "other\n"})
     board.do(sent_back, "merge")
     board.step_to(sent_back, "execute")
+    board.do(sent_back, "move", column="in-review")
     steering.send_back(sent_back, "Once more.")
     board.do(sent_back, "pause")
     before = history.of(board.project, time.time()).last_event
@@ -147,7 +175,7 @@ def test_the_history_tells_what_went_wrong_and_hides_tasks_that_nobody_has_start
     _, failed, returned, conflicted, costs, waits = past.text.split("\n\n")
     assert f"{stuck} “Idle”: 1x. The agent finished without changing" in failed and sent_back not in failed
     assert f"{sent_back} “Rework”: 2x. The reviewer asked for changes to the work. Sent back" in returned
-    assert "1x. It conflicts with main in README.md" in conflicted and costs.index(sent_back) < costs.index(stuck)
+    assert "1x. In README.md." in conflicted and costs.index(sent_back) < costs.index(stuck)
     assert f"{stuck} “Idle”: 2.00 hours" in waits and sent_back not in waits and outside.id not in past.text
     assert before < past.last_event == history.of(board.project, time.time()).last_event
 
@@ -161,7 +189,7 @@ def test_the_history_tells_what_went_wrong_and_hides_tasks_that_nobody_has_start
     st.lists(st.sampled_from(["cache", "parser", "café", "not", "v2", "缓存"]), min_size=1, unique=True), st.randoms()
 )
 def test_a_fingerprint_follows_a_titles_words_and_nothing_else(words, chance):
-    dressed = [chance.choice([each.upper(), f"“{each}”,", f"the {each}"]) for each in chance.sample(words, len(words))]
+    dressed = [chance.choice([each.upper(), f"“{each}”,", f"the {each}"]) for each in words]
 
     assert repeats.fingerprint(" ".join(dressed)) == repeats.fingerprint(" ".join(words))
     assert repeats.fingerprint(" ".join([*words, "lexer"])) != repeats.fingerprint(" ".join(words))
