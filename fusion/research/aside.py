@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from fusion.errors import FusionError
 
@@ -33,11 +33,12 @@ def call(
     doing: str, seconds: float, function: Callable[Given, Result], *given: Given.args, **named: Given.kwargs
 ) -> Result:
     """It takes and returns plain data. `doing` begins the sentence that reports a failure."""
+    request: Any = (seconds, function.__name__, given, named)
     with _slots:
         process = _take()
         assert process.stdin and process.stdout
         try:
-            process.stdin.write(marshal.dumps((seconds, function.__name__, given, named)))
+            process.stdin.write(marshal.dumps(request))
             process.stdin.flush()
             result: Result
             result, problem = marshal.load(process.stdout)

@@ -8,7 +8,6 @@ import asyncio
 import socket
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from functools import partial
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING
 
@@ -132,7 +131,7 @@ async def _body(response: "Response") -> _Download:
 
 
 def _read(download: _Download) -> Fetched:
-    read = partial(aside.call, "Reading it", SECONDS_TO_READ)
     if download.kind == _PDF:
-        return Fetched(*read(heavy.text_of_pdf, download.body))
-    return Fetched(*read(heavy.text_of, download.body, download.charset, download.kind in _HTML, LARGEST))
+        return Fetched(*aside.call("Reading it", SECONDS_TO_READ, heavy.text_of_pdf, download.body))
+    body, charset, is_html = download.body, download.charset, download.kind in _HTML
+    return Fetched(*aside.call("Reading it", SECONDS_TO_READ, heavy.text_of, body, charset, is_html, LARGEST))
