@@ -3,6 +3,7 @@
 import click
 
 from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.errors import BadInput
 from fusion.memory import chores, shapes
 from fusion.memory.memory import of
 from fusion.memory.names import LONG_TERM
@@ -52,7 +53,9 @@ def list_files(project: str | None, as_json: bool) -> None:
 @project_option
 def write(file: str, version: str | None, project: str | None) -> None:
     """Replace MEMORY.md, or another file, with standard input. The version before is kept."""
-    of(chosen_project(project)).save(file, words("-"), version)
+    if not (text := words("-")):  # As a failed command leaves it.
+        raise BadInput(f"Standard input is empty, so {file} is unchanged. To clear it, give a blank line.")
+    of(chosen_project(project)).save(file, text, version)
     say(f"Saved {file}.")
 
 

@@ -70,6 +70,7 @@ def test_a_file_is_saved_out_of_gits_sight_with_its_earlier_versions_and_never_o
         return result.output
 
     fusion("write", input=b"\xef\xbb\xbfFrom a pipe\r\n")
+    assert CliRunner().invoke(main, ["memory", "write"], input=b"").exit_code == 1
     fusion("note", "About", "pipes")
     assert fusion("show") == "From a pipe\n" and "MEMORY.md:1\nFrom a pipe" in fusion("search", "pipe")
     assert len(json.loads(fusion("search", "pipe", "--json"))) == 2 and today in fusion("list")
