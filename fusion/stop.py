@@ -9,6 +9,10 @@ class Stopped(Exception):
     """The work was asked to stop. Whatever it would have reported no longer counts."""
 
 
+class OutOfTime(Stopped):
+    pass
+
+
 class Stop:
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -38,3 +42,24 @@ class Stop:
             with self._lock:
                 self._interrupts.remove(interrupt)
         self.check()
+
+    @contextmanager
+    def after(self, seconds: float) -> Iterator[None]:
+        """Request a stop if the block takes longer. The Stopped that this causes is then an OutOfTime."""
+        is_up = threading.Event()
+
+        def ring() -> None:
+            is_up.set()
+            self.request()
+
+        alarm = threading.Timer(seconds, ring)
+        alarm.daemon = True
+        alarm.start()
+        try:
+            yield
+        except Stopped:
+            if is_up.is_set():
+                raise OutOfTime from None
+            raise
+        finally:
+            alarm.cancel()

@@ -1,6 +1,5 @@
 """The job that takes a run through its phases. Each stores its work with the next phase, so a restart goes on there."""
 
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ from fusion.pipeline import consulting
 from fusion.pipeline.consulting import Consulting
 from fusion.research import asking, fetching, gathering, overview, runs, sources, together
 from fusion.research.models import SUBJECT, WAITING, Phase, ResearchRun, RunStatus, SourceStatus
-from fusion.stop import Stopped
+from fusion.stop import OutOfTime, Stopped
 from fusion.store import events
 from fusion.tasks.consultations import Consultation
 from fusion.text import counted
@@ -125,22 +124,10 @@ class Conductor:
     @contextmanager
     def _time_limit(self, seconds: float) -> Iterator[None]:
         """Ends the block early, and quietly, when the time is up."""
-        is_up = threading.Event()
-
-        def ring() -> None:
-            is_up.set()
-            self.stop.request()
-
-        alarm = threading.Timer(seconds, ring)
-        alarm.daemon = True
-        alarm.start()
         try:
-            yield
-        except Stopped:
-            if not is_up.is_set():
-                raise
+            with suppress(OutOfTime), self.stop.after(seconds):
+                yield
         finally:
-            alarm.cancel()
             with suppress(Stopped), self._storing():
                 pass  # The time counts, however the block ended.
 

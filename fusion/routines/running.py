@@ -1,6 +1,5 @@
 """The jobs of a run."""
 
-import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +13,7 @@ from fusion.pipeline.run import ProjectRun
 from fusion.routines import command_step, runs, steps
 from fusion.routines.models import RUN_SUBJECT, RoutineRun
 from fusion.routines.steps import Result, Work
-from fusion.stop import Stop, Stopped
+from fusion.stop import OutOfTime, Stop
 from fusion.store import events, projects
 from fusion.store.projects import Project
 from fusion.tasks.gate import Gate
@@ -45,23 +44,11 @@ def _run_step(place: ProjectRun) -> Conclusion:
 
 
 def _within(seconds: int, stop: Stop, act: Callable[[], Result]) -> Result:
-    is_late = threading.Event()
-
-    def end() -> None:
-        is_late.set()
-        stop.request()
-
-    timer = threading.Timer(seconds, end)
-    timer.daemon = True
-    timer.start()
     try:
-        return act()
-    except Stopped:
-        if not is_late.is_set():
-            raise
+        with stop.after(seconds):
+            return act()
+    except OutOfTime:
         return Result(problem=f"It timed out after {seconds} s.")
-    finally:
-        timer.cancel()
 
 
 def _step_failed(job: Job, reason: str) -> None:
