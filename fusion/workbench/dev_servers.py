@@ -7,13 +7,12 @@ import socket
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from enum import StrEnum
 from typing import BinaryIO, cast
 
 from fusion.errors import FusionError
 from fusion.pipeline import setup_inputs
-from fusion.sandbox import process
+from fusion.sandbox import escorts, process
 from fusion.sandbox.shell import free_port
 from fusion.stop import Stop, Stopped
 from fusion.store import settings
@@ -50,11 +49,8 @@ class DevServer:
 
     def dial(self) -> socket.socket | None:
         """A new connection to the server, if it is listening."""
-        with self._asking, suppress(OSError):
-            self._line.send(b"?")
-            for descriptor in socket.recv_fds(self._line, 1, 1)[1]:
-                return socket.socket(fileno=descriptor)
-        return None
+        with self._asking:
+            return escorts.dial(self._line)
 
     def _live(self) -> None:
         try:
@@ -102,7 +98,7 @@ class DevServer:
 
     def _serve(self) -> None:
         self._become(State.STARTING, "Waiting for the server to listen.")
-        env = {"PORT": str(free_port()), "HOST": "127.0.0.1", "BROWSER": "none", "PYTHONUNBUFFERED": "1"}
+        env = {"PORT": str(free_port()), **escorts.FOR_A_SERVER}
         # Never with the network, where its page could send the browser, and Fusion's cookie, to a port of its own.
         words = launching.script_words(self.spot, self.command)
         launch = launching.through("doorman", words, self.spot, env, network=False)

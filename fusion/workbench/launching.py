@@ -3,15 +3,13 @@
 import os
 import re
 import shlex
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
-from fusion.sandbox import choice, process
+from fusion.sandbox import choice, escorts, process
 from fusion.sandbox.launcher.supervisor import CANNOT_START
-from fusion.sandbox.policy import Access, Rule, policy_for
+from fusion.sandbox.policy import policy_for
 from fusion.sandbox.process import Finished, Launch
 from fusion.sandbox.shell import Shell
 from fusion.stop import Stop
@@ -22,7 +20,6 @@ LONGEST_LIFE = 30 * 24 * 3600
 
 _SECRET = re.compile(r"FUSION_(?!HOME$).*|.*_API_KEY|.*_O?AUTH_TOKEN")
 _FOR_AGENTS_ONLY = ("CI", "NO_COLOR", "PAGER")
-_PYTHON = Path(sys.executable).resolve()
 
 
 def is_sandboxed(spot: Spot) -> bool:
@@ -48,17 +45,13 @@ def shell(spot: Spot, stop: Stop, *, network: bool) -> Shell:
     return Shell(replace(policy, env=_without_secrets(policy.env)), stop, chosen.allow_unsandboxed)
 
 
-def through(
-    program: Literal["seat", "doorman"], words: list[str], spot: Spot, env: Mapping[str, str], *, network: bool
-) -> Launch:
-    """`words`, started by one of the programs in `inside`. `network` concerns only the sandbox."""
-    source = (Path(__file__).with_name("inside") / f"{program}.py").read_text()
-    command = [str(_PYTHON), "-I", "-S", "-c", source, *words]
+def through(program: escorts.Escort, words: list[str], spot: Spot, env: Mapping[str, str], *, network: bool) -> Launch:
+    """`words`, started by one of Fusion's own programs. `network` concerns only the sandbox."""
+    command = escorts.command(program, words)
     if not spot.task:
         return Launch(command, {**own_environment(), **env})
     usual = shell(spot, Stop(), network=network)
-    python = [path for path in (_PYTHON, Path(sys.base_prefix, "lib").resolve()) if not _may_read(usual, path)]
-    policy = usual.policy.with_rules(Rule(path, Access.READ) for path in python)
+    policy = escorts.admitted(usual.policy)
     kept = {name: value for name, value in policy.env.items() if name not in _FOR_AGENTS_ONLY}
     return replace(usual, policy=replace(policy, env={**kept, **env})).launch(f"exec {shlex.join(command)}")
 
@@ -68,11 +61,6 @@ def run(launch: Launch, spot: Spot, stop: Stop, pipes: Sequence[BinaryIO]) -> Fi
         return process.run(launch, folder=spot.folder, timeout=LONGEST_LIFE, stop=stop, pipes=pipes)
     except OSError as error:
         return Finished(CANNOT_START, f"The command could not be started: {error}\n", 0)
-
-
-def _may_read(confined: Shell, path: Path) -> bool:
-    rule = confined.policy.rule_for(path)
-    return rule is not None and rule.access is Access.READ
 
 
 def _without_secrets(env: Mapping[str, str]) -> dict[str, str]:
