@@ -47,6 +47,7 @@ class Attachment(Row):
     at = DoubleField(default=time.time)
     with_message = BooleanField(default=False)  # Agents get it with that message, and not with the description.
     removed = BooleanField(default=False)  # No agent gets it. It can be restored until it is erased.
+    made_by = CharField(default="")  # The node of the workflow that made it, and will replace it.
 
     class Meta:
         indexes = ((("task", "name"), True),)
@@ -86,7 +87,7 @@ def add(task: Task, name: str, data: bytes) -> Attachment:
     return store(task, [upload(name, data)])[0]
 
 
-def store(task: Task, files: Sequence[Upload], *, with_message: bool = False) -> list[Attachment]:
+def store(task: Task, files: Sequence[Upload], *, with_message: bool = False, made_by: str = "") -> list[Attachment]:
     """All of them or none. A name that is taken gets a number."""
     if not files:
         return []
@@ -102,11 +103,8 @@ def store(task: Task, files: Sequence[Upload], *, with_message: bool = False) ->
                 digest=file.digest, data=file.data, thumbnail=nature.thumbnail
             ).on_conflict_ignore().execute()
             facts = {"kind": nature.kind, "media_type": nature.media_type, "size": len(file.data)}
-            stored.append(
-                Attachment.create(
-                    task=task.owner_id, name=name, content=file.digest, with_message=with_message, **facts
-                )
-            )
+            origin = {"with_message": with_message, "made_by": made_by}
+            stored.append(Attachment.create(task=task.owner_id, name=name, content=file.digest, **origin, **facts))
         if not with_message:
             _record(task, f"Attached {listed([each.name for each in stored])}.")
     return stored
@@ -132,11 +130,17 @@ def set_removed(task: Task, name: str, removed: bool) -> None:
 def erase(task: Task, name: str) -> Attachment:
     with transaction():
         found = named(task, name, removed_too=True)
-        found.delete_instance()
-        if not Attachment.select().where(Attachment.content == found.content_id).exists():
-            Content.delete().where(Content.digest == found.content_id).execute()
+        _delete(found)
         _record(task, f"Erased {name}.")
     return found
+
+
+def replace(task: Task, made_by: str, files: Sequence[Upload]) -> list[Attachment]:
+    """In place of all that this node of the workflow attached before."""
+    with transaction():
+        for earlier in (each for each in of(task, removed_too=True) if each.made_by == made_by):
+            _delete(earlier)
+        return store(task, files, made_by=made_by)
 
 
 def copy(source: Task, to: Task) -> None:
@@ -149,6 +153,12 @@ def free_name(name: str, taken: set[str]) -> str:
     path = PurePosixPath(name)
     numbered = (f"{path.stem}-{number}{path.suffix}" if number > 1 else name for number in count(1))
     return next(each for each in numbered if each not in taken)
+
+
+def _delete(found: Attachment) -> None:
+    found.delete_instance()
+    if not Attachment.select().where(Attachment.content == found.content_id).exists():
+        Content.delete().where(Content.digest == found.content_id).execute()
 
 
 def _record(task: Task, text: str) -> None:
