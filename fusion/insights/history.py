@@ -13,7 +13,7 @@ from fusion.harness.transcript import ModelCall
 from fusion.store import events
 from fusion.store.events import Event
 from fusion.store.projects import Project
-from fusion.tasks.evidence import Check, Review
+from fusion.tasks.evidence import Check, Purpose, Review
 from fusion.tasks.models import Task
 from fusion.text import clipped, dollars, one_line
 
@@ -73,7 +73,8 @@ def of_task(project: Project, task_id: str) -> str:
     if not (task := _worked_on(project).where(Task.id == task_id.strip().upper()).get_or_none()):
         raise BadInput(f"No agent has worked on a task {one_line(task_id, 40)} in this project.")
     reviews = Review.select().where(Review.task == task, Review.verdict != "APPROVE").order_by(Review.id.desc())
-    checks = Check.select().where(Check.task == task, ~Check.passed).order_by(Check.id.desc())
+    failed = Check.select().where(Check.task == task, ~Check.passed, Check.purpose != Purpose.OLD_CODE)
+    checks = failed.order_by(Check.id.desc())
     return prompts.render(
         "insight_story",
         task=task,

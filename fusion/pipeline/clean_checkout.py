@@ -33,9 +33,9 @@ def target_is_red(run: Run, commit: str, *, afresh: bool = False) -> bool:
     return not result.passed
 
 
-def test(run: Run, commit: str, tree: str, batch: Sequence[str]) -> Tested:
+def test(run: Run, commit: str, tree: str, batch: Sequence[str], purpose: Purpose = Purpose.TEST) -> Tested:  # noqa: PT028
     with _checkout(run) as checkout:
-        return _test(run, checkout, commit, tree, Purpose.TEST, batch)
+        return _test(run, checkout, commit, tree, purpose, batch)
 
 
 @contextmanager

@@ -35,6 +35,9 @@ class Purpose(StrEnum):
     TEST = "test"
     SCRIPT = "script"  # A workflow's own.
     TARGET = "target"  # The tests, on the target branch with no task's work in it.
+    OLD_CODE = "old-code"  # The task's tests, without the rest of its work.
+    NEW_CODE = "new-code"  # The same tests with it. The command may be a narrower one.
+    BROWSER = "browser"
 
 
 class Check(Row):
@@ -99,5 +102,6 @@ def recipe(settings: Settings) -> str:
 def latest_clean(project: Project, tree: str, recipe: str) -> Check | None:
     """The last word on a tree in the clean checkout. A set-up that passed says nothing yet."""
     same = Check.select().join(Task).where(Check.tree == tree, Check.recipe == recipe, Task.project + 0 == project.id)
-    decisive = same.where(Check.clean, (Check.purpose != Purpose.SETUP) | ~Check.passed)
+    failed_setup = (Check.purpose == Purpose.SETUP) & ~Check.passed
+    decisive = same.where(Check.clean, Check.purpose.in_((Purpose.TEST, Purpose.TARGET)) | failed_setup)
     return decisive.order_by(Check.id.desc()).get_or_none()

@@ -161,6 +161,11 @@ class Task(Row):
         return self.entered_for or self.id
 
     @property
+    def shown_on(self) -> str:
+        """Whose evidence a person looks at. A strand's card is put away, and an attempt's is compared with others."""
+        return self.owner_id if self.is_strand else self.id
+
+    @property
     def passed_on(self) -> dict[str, object]:
         """What a task that is made from it starts with, as the API names it."""
         within = {"groups": self.groups, "fast": self.fast, "fields": self.fields}
