@@ -11,11 +11,13 @@ from fusion.harness import prompts
 from fusion.harness.failures import GoingInCircles, OutOfTurns, OverBudget, Postponed, ProviderRefused
 from fusion.pipeline import (
     branching,
+    browsing,
     execution,
     inspection,
     landing,
     planning,
     prompting,
+    proving,
     pushing,
     racing,
     reviewing,
@@ -103,6 +105,9 @@ def _primitives(run: Run) -> Primitives:
         check=partial(prompting.check, run),
         command=partial(scripting.command, run),
         run_file=partial(scripting.file, run),
+        sort_files=partial(proving.sort_files, run),
+        prove=partial(proving.prove, run),
+        browse=partial(browsing.browse, run),
         notify=partial(telling.notify, run),
         flag=partial(telling.flag, run),
         last_message=partial(telling.last_message, run),

@@ -92,6 +92,10 @@ class Tested:
     was_setup: bool = False
     red_target: str | None = None  # The target's tip, if it fails without the task's work too.
 
+    @property
+    def timed_out(self) -> bool:
+        return self.ending.startswith("timed out")
+
 
 @dataclass(frozen=True)
 class Ran:
@@ -112,6 +116,44 @@ class Inspected:
     outside_scope: list[str]
     flags: list[str]
     tree: str
+
+
+@dataclass(frozen=True)
+class SortedFiles:
+    """A change's files, by what they are for."""
+
+    tests: tuple[str, ...] = ()  # Added or edited, as are the fixtures.
+    fixtures: tuple[str, ...] = ()
+    moved: tuple[str, ...] = ()  # Tests and fixtures that are gone, or only have another name.
+    code: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Proof:
+    old: Tested
+    new: Tested | None = None  # Run only if the old code failed.
+    base_is_red: bool = False  # Without the new tests.
+
+
+@dataclass(frozen=True)
+class Tour:
+    """What a browser is to look at."""
+
+    paths: Sequence[str]
+    widths: Sequence[int]
+    actions: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    prompt: str | None = None
+    timeout: int = 0
+
+
+@dataclass(frozen=True)
+class Browsed:
+    check: Tested
+    problems: Sequence[str] = ()
+    report: str = ""  # Without the server's log.
+    screenshots: Sequence[str] = ()
+    review: Judgement | None = None
 
 
 @dataclass(frozen=True)
@@ -164,6 +206,12 @@ class Primitives:
     command: Callable[[str, int, bool], Tested]
     """Given a time limit, and whether to keep what it changes."""
     run_file: Callable[[str, Mapping[str, Any], int], Ran]
+    sort_files: Callable[[Sequence[str], Sequence[str]], SortedFiles]
+    """Given the globs of tests and of fixtures, or none for the usual ones."""
+    prove: Callable[[SortedFiles, str | None], Proof]
+    """Given perhaps a narrower command than the project's."""
+    browse: Callable[[Tour], Browsed | str]
+    """Text says why this machine cannot, and what to do about it."""
 
     notify: Callable[[str], None]
     flag: Callable[[str], None]
