@@ -3,6 +3,8 @@ description: Plan, build, test, review and land one change.
 
 groups:
   - {id: plan-review, name: Review the plan, default: true}
+  - {id: prove, name: Prove the new tests}
+  - {id: browser, name: Check in a browser}
 
 columns:
   - {id: triage, name: Triage, role: intake, entry: plan, hint: "Describe a task above. It is planned here."}
@@ -21,6 +23,8 @@ nodes:
   - {id: execute, kind: execute, label: Building, column: in-progress}
   - {id: inspect, kind: inspect, label: Checking the change, column: in-progress}
   - {id: test, kind: test, label: Testing, column: in-progress}
+  - {id: prove, kind: prove, label: Proving the tests, column: in-progress, group: prove}
+  - {id: browser, kind: browser, label: Checking in a browser, column: in-review, group: browser}
   - {id: review, kind: code-review, label: Reviewing, column: in-review}
   - {id: start-over, kind: start-over, label: Starting over, column: in-review}
   - {id: merge-gate, kind: merge-gate, label: Ready to land, column: in-review}
@@ -44,8 +48,16 @@ edges:
   - {source: inspect, when: success, target: test}
   - {source: inspect, when: failure, target: execute, rework: 3}
 
-  - {source: test, when: success, target: review}
+  - {source: test, when: success, target: prove}
   - {source: test, when: failure, target: execute, rework: 3}
+
+  - {source: prove, when: success, target: browser}
+  - {source: prove, when: failure, target: execute, rework: 3}
+  # A refactoring's tests rightly pass on the old code. The reviewer is shown the flag, and decides.
+  - {source: prove, when: "outcome:exhausted", target: browser}
+
+  - {source: browser, when: success, target: review}
+  - {source: browser, when: failure, target: execute, rework: 3}
 
   - {source: review, when: success, target: merge-gate}
   - {source: review, when: "outcome:REVISE", target: execute, rework: 3}

@@ -2,6 +2,12 @@ name: Design
 description: Coding for what people see. The app is opened in a browser, and a designer reviews the screenshots.
 extends: coding
 
+groups:
+  - {id: browser, name: Check in a browser, default: true}
+
+fields:
+  - {id: paths, label: "Pages to look at, besides /"}
+
 nodes:
   - {id: execute, kind: execute, label: Building, column: in-progress, agent: designer}
   - id: design-review

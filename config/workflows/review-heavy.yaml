@@ -2,6 +2,9 @@ name: Review-heavy
 description: Coding, with proof that the new tests fail without the change, and a security review.
 extends: coding
 
+groups:
+  - {id: prove, name: Prove the new tests, default: true}
+
 nodes:
   - id: security
     kind: prompt
