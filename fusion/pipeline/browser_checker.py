@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from pydantic import Field
 
@@ -38,7 +39,7 @@ class Screenshot(Arguments):
 def check(run: Run, devtools: DevTools, toured: Findings, tour: Tour, report: str) -> Judgement:
     """What goes wrong under its hands is for it to judge, since it tries wrong input on purpose."""
     driver = _Driver(run, devtools, toured.origin, tour)
-    tools = [
+    tools: list[Tool[Any]] = [
         Tool("browse", Browse, driver.browse, changes_things=True),
         Tool("screenshot", Screenshot, driver.screenshot),
         *read_tools.for_commit(CommitFiles(run.repository.git, run.head)),
@@ -67,7 +68,7 @@ class _Driver:
                 for step in steps:
                     self._tab.do(step)
             except Trouble as trouble:
-                self._findings.add(str(trouble))
+                self._findings.problems[str(trouble)] = ""
             page = self._tab.outline()
         news = [*self._findings.problems, *self._findings.remarks]
         self._findings.problems, self._findings.remarks = {}, {}
