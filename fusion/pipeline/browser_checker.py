@@ -78,11 +78,10 @@ class _Driver:
         if self._taken == MOST_SCREENSHOTS:
             raise BadInput(f"You have taken {MOST_SCREENSHOTS} screenshots, the limit.")
         self._taken += 1
-        node = self._run.task.node.id
         with self._telling():
-            shot = attachments.upload(f"{node}-checked-{self._taken}.png", self._tab.screenshot())
+            shot = attachments.upload(f"checked-{self._taken}.png", self._tab.screenshot())
         with self._run.attempt.transaction():
-            return exhibits.mark(attachments.store(self._run.task, [shot], made_by=node)[0].name)
+            return exhibits.mark(attachments.store(self._run.task, [shot], made_by=self._run.task.node.id)[0].name)
 
     @contextmanager
     def _telling(self) -> Iterator[None]:

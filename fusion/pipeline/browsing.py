@@ -69,7 +69,7 @@ def _look(
             for line in () if number else tour.actions:
                 tab.do(actions.parse(line))
         name = "-".join(re.findall(r"\w+", path))[:60] or "home"
-        keep(attachments.upload(f"{run.task.node.id}-{name}-{width}.png", tab.screenshot()))
+        keep(attachments.upload(f"{name}-{width}.png", tab.screenshot()))
     tab.close()
 
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from fusion.pipeline.chromium import actions, stage, tab
 from fusion.pipeline.chromium.actions import Action
+from fusion.pipeline.chromium.findings import Findings
 from fusion.pipeline.nodes.browser import browser
 from fusion.pipeline.visit import Browsed, Judgement, Verdict
 from fusion.pipeline.visit import Tested as Result
@@ -18,7 +19,7 @@ from fusion.tasks import attachments
 from fusion.tasks.models import find
 from fusion.workflow.outcomes import Hold
 from fusion.workflow.validation import problems
-from tests.support import missing
+from tests.support import missing, processes_in, until
 from tests.support.model import call, review, runs
 from tests.workflow.support import graph, saved, visit
 
@@ -66,6 +67,14 @@ def test_any_words_in_quotes_come_through_an_action(target, text):
     assert actions.parse(f'wait for "{text}"') == Action("wait", text)
 
 
+def test_another_site_that_cannot_be_reached_is_a_remark_and_no_problem():
+    found = Findings(())
+    found.hear("Network.requestWillBeSent", {"requestId": "1", "request": {"url": "https://example.com/font"}})
+    found.hear("Network.loadingFailed", {"requestId": "1", "errorText": "net::ERR_INTERNET_DISCONNECTED"})
+    assert list(found.remarks) == ["Not loaded, since there is no network: https://example.com/font"]
+    assert not (found.problems or found.pending)
+
+
 def test_what_is_missing_is_named_and_the_check_can_be_turned_off(board, sandbox, monkeypatch):
     task = board.add(runs("echo hello > index.html"), workflowId="builtin:design")
     assert "Set previewCommand in Settings. Then try again. Or turn off “Check in" in board.settle(task)["reason"]
@@ -94,7 +103,7 @@ def test_faults_go_back_and_then_a_reviewer_sees_and_uses_the_mended_page(board,
         repo.commit({"faults": FAULTS % port})
         script = runs("cat form faults > index.html", "cp form index.html", plan_reviewer=[*using, review("APPROVE")])
         task = board.add(script, workflowId=saved(own))
-        attachments.add(find(task), "it-home-390.png", b"The user's own")
+        attachments.add(find(task), "home-390.png", b"The user's own")
         assert board.settle(task)["outcome"] == "landed", board.timeline(task)
         outside.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -108,7 +117,26 @@ def test_faults_go_back_and_then_a_reviewer_sees_and_uses_the_mended_page(board,
     assert "Hello Bo, small" in script.told("plan_reviewer", 1)
     assert json.dumps(script.asked("plan_reviewer")[-1].messages).count("data:image/png") == 2
     users, toured, checked = attachments.of(find(task))
-    assert (users.read(), toured.name, checked.name) == (b"The user's own", "it-home-390-2.png", "it-checked-1.png")
+    assert (users.read(), toured.name, checked.name) == (b"The user's own", "home-390-2.png", "checked-1.png")
     width, height = Image.open(BytesIO(toured.read())).size
     assert (width, height > 1500) == (390, True)
     assert "by-the-server" not in repo.files()
+
+
+def test_in_a_branch_a_pause_ends_all_and_a_server_that_ends_is_reported(board, chromium):
+    board.set(previewCommand="sleep 600")
+    nodes = {"fork": "split", "it": "browser", "other": ("gate", {"value": "none", "advisory": True}), "meet": "join"}
+    edges = ("fork a it", "fork b other", "it success meet", "other success meet", "meet success done")
+    task = board.add(workflowId=saved(graph(nodes, *edges)))
+    board.run_until(board.sleepers)
+    board.do(task, "pause")
+    until(lambda: board.tick() or not board.engine.busy_with)
+    assert not (board.sleepers() or processes_in(board.project.folder, "chromium"))
+
+    board.set(previewCommand="echo No such module; exit 3")
+    board.do(task, "unpause")
+    assert "Failed: a." in board.settle(task)["reason"]
+    (check,) = board.checks(task, "browser")
+    assert (
+        check["output"] == "Problems:\n- The preview command ended (exit code 3).\n\nThe server's log:\nNo such module"
+    )
