@@ -45,11 +45,7 @@ def _poll(attempt: Attempt) -> Conclusion | None:
                 with attempt.transaction():
                     _wake(Task.get_by_id(record.task_id), REFUSED)
         if connection.label:
-            found = forge.issues(connection.label)
-            with attempt.transaction():
-                now = ForgeConnection.with_id(connection.project_id)
-                if now and (now.place, now.label) == (connection.place, connection.label):
-                    is_news |= issues.take_labelled(now, found)
+            is_news |= issues.take_labelled(attempt, connection, forge.issues(connection.label))
     except ForgeError as error:
         return partial(_again, attempt.job, is_news, error)
     return partial(_again, attempt.job, is_news, problem)
@@ -69,7 +65,7 @@ def _follow(attempt: Attempt, forge: Forge, record: PullRequest) -> bool:
             return True  # Its own step knows better.
         pulls.store(task.id, report)
         said = f"{record.title.capitalize()} was merged on {forge.name}."
-        if commit and not task.is_put_away and (task.cursor != task.landing_node or task.retry_at):
+        if commit and not (task.is_put_away or task.commit) and (not task.kind.lands or task.retry_at):
             transition.enter(task, task.landing_node, "task:moved", said, paused=task.paused)
         elif commit and is_here and task.outcome == Ending.CLOSED and not (task.archived or task.deleted):
             transition.landed_meanwhile(task, commit, said)  # The user pulled it first, which closed the card.
