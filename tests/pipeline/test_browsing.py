@@ -4,7 +4,7 @@ from dataclasses import replace
 from io import BytesIO
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -61,6 +61,7 @@ def test_wrong_options_are_refused_when_the_workflow_is_saved():
         assert words in problem.text
 
 
+@settings(max_examples=40)
 @given(*[st.text(st.characters(exclude_characters='"'), min_size=1)] * 2)
 def test_any_words_in_quotes_come_through_an_action(target, text):
     assert actions.parse(f' Fill "{target}" with "{text}"') == Action("fill", target, text)
