@@ -12,7 +12,7 @@ from fusion.tasks.models import Task, family, find
 from fusion.tasks.standing import Action
 from fusion.text import listed, one_line
 from fusion.workflow import approvals
-from fusion.workflow.graph import Role
+from fusion.workflow.graph import Graph, Node, Role
 from fusion.workflow.outcomes import Ask, Outcome
 
 
@@ -105,6 +105,15 @@ def merge(task_id: str) -> Task:
     return task
 
 
+def approve_commands(graph: Graph, node: Node) -> None:
+    """Every card that waits for those words goes on."""
+    with transaction():
+        approvals.approve(graph, node)
+        for each in list(Task.select().where(Task.ask == Ask.COMMAND, ~Task.deleted, ~Task.archived)):
+            if not approvals.pending(each.graph, each.node):
+                transition.release(each, "You approved the command.")
+
+
 def allow(task_id: str) -> Task:
     """Grant what the card asks for, which changes a setting and so frees every card that waits for it."""
     with _unfinished(task_id) as task:
@@ -112,10 +121,7 @@ def allow(task_id: str) -> Task:
             transition.release(task, "You started it.")
             return task
         if task.ask == Ask.COMMAND:
-            approvals.approve(task.graph, task.node)
-            for each in list(Task.select().where(Task.ask == Ask.COMMAND, ~Task.deleted, ~Task.archived)):
-                if not approvals.pending(each.graph, each.node):
-                    transition.release(each, "You approved the command.")
+            approve_commands(task.graph, task.node)
             return find(task_id)
         if task.ask == Ask.PERMISSION:  # One request of an ACP agent, for this task alone.
             task.context = {**task.context, "allowed": [*task.context.get("allowed", ()), task.context["wish"]]}

@@ -9,7 +9,7 @@ from fusion.store import events
 from fusion.store.database import Row, transaction
 from fusion.text import one_line
 from fusion.workflow.graph import Graph, Node
-from fusion.workflow.kinds import kind_of
+from fusion.workflow.kinds import KINDS, Options
 from fusion.workflow.library import CUSTOM
 
 
@@ -19,7 +19,8 @@ class ApprovedCommand(Row):
 
 def pending(graph: Graph, node: Node) -> list[str]:
     """The node's commands that still need approval."""
-    names = (each.name for each in fields(kind_of(node).options) if each.metadata.get("is_command"))
+    declared = KINDS[node.kind].options if node.kind in KINDS else Options  # A draft's options may be incomplete.
+    names = (each.name for each in fields(declared) if each.metadata.get("is_command"))
     commands = filter(None, map(node.options.get, names)) if graph.id.startswith(CUSTOM) else ()
     return [command for command in commands if not ApprovedCommand.with_id(_digest(command))]
 
