@@ -40,6 +40,7 @@ _MODULES = {
     "token": "serve",
     "usage": "usage",
     "watch": "watch",
+    "workflow": "workflows",
 }
 
 
