@@ -57,7 +57,8 @@ class Control:
 
 
 def of_kind(kind: str) -> dict[str, Control]:
-    return of(KINDS[kind].options) if kind in KINDS else {}
+    declared: type | None = KINDS[kind].options if kind in KINDS else None
+    return of(declared) if declared else {}
 
 
 @cache

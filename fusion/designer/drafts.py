@@ -172,7 +172,7 @@ def _read(workflow_id: str) -> Draft | None:
         text, now = _text(row.id, row.position), files.stored(saved) if saved else ""
         if text != row.base or row.base == now:  # Otherwise it holds no change, and is only out of date.
             return Draft(graph_in(text), saved, row, text != now, is_behind=now not in (row.base, text))
-    return saved and Draft(saved, saved)
+    return Draft(saved, saved) if saved else None
 
 
 def _saved(workflow_id: str) -> Graph | None:

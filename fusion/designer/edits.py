@@ -35,7 +35,7 @@ def change(workflow_id: str, part: str, key: str, seen: str, given: Mapping[str,
         if "id" in item and part != "workflow" and item["id"] != key:
             _rename(data, part, key, item["id"])
         if isinstance(old, Node) and item.get("column") != old.column:
-            _mend_entries(data, {old.column, item.get("column")})
+            _mend_entries(data, {old.column, item.get("column", "")})
         graph = files.checked(data)
         new = forms.items(graph, part)[index]
         if forms.key_of(new) != forms.key_of(old):

@@ -50,9 +50,8 @@ def of(task: Task, standings: Sequence[tuple[Task, str]]) -> Trail:
     moves = Event.select(Event.subject, Event.kind, Event.data).where(
         Event.subject.in_(subjects), Event.area == Area.DATABASE, Event.kind.startswith("task:")
     )
-    for subject, kind, data in moves.tuples():
-        if "to" in data:
-            _follow(trail, task.graph, kind, data, is_strand=task.is_strand or subject != task.id)
+    for move in (each for each in moves if "to" in each.data):
+        _follow(trail, task.graph, move.kind, move.data, is_strand=task.is_strand or move.subject != task.id)
     for each, status in standings:
         trail.here[each.cursor] = status
         trail.note_spent(each.spent)

@@ -125,7 +125,7 @@ def rewrite(workflow_id: str) -> ResponseReturnValue:
 
 
 @routes.post("/check")
-def check() -> str:
+def check() -> ResponseReturnValue:
     return part(PARTS, "report", documents.report(form_fields().get("text", "")))
 
 

@@ -58,11 +58,12 @@ class Arrow:
 
     @property
     def path(self) -> str:
-        """With rounded corners."""
-        parts = ["M{} {}".format(*self.points[0])]
-        for before, corner, after in zip(self.points, self.points[1:], self.points[2:], strict=False):
+        """With rounded corners. It begins at the arrow's head, so that the dashes of a shared lane coincide."""
+        points = self.points[::-1]
+        parts = ["M{} {}".format(*points[0])]
+        for before, corner, after in zip(points, points[1:], points[2:], strict=False):
             parts.append("L{} {}Q{} {} {} {}".format(*_near(corner, before), *corner, *_near(corner, after)))
-        return "".join(parts) + "L{} {}".format(*self.points[-1])
+        return "".join(parts) + "L{} {}".format(*points[-1])
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,12 @@ def arrange(graph: Graph) -> Layout:
         boxes[edge.source].ports.append(edge)
     captioned = {edge.target for edge in direct if edge.when != "success"}
     bands, y = [], 0
-    for name, column in columns.items():
+    for key, column in columns.items():
         top, y = y, y + BAND_HEAD
-        for index, box in enumerate(rows[name]):
+        for index, box in enumerate(rows[key]):
             box.y = y + GAP * bool(index) + CAPTION * (box.node.id in captioned)
             y = box.y + box.height
-        y += BAND_FOOT * bool(rows[name])
+        y += BAND_FOOT * bool(rows[key])
         bands.append(Band(column, top, y - top))
         y += BETWEEN_BANDS
     arrows = [*(_straight(edge, boxes[edge.source], boxes[edge.target]) for edge in direct), *_in_lanes(boxes)]

@@ -14,6 +14,7 @@ from fusion.workflow import library
 def _workflow(task: Task, card: Card) -> Regions:
     strands = trail.strands_at_work(task)
     standing = [(task, card), *zip(strands, board.cards(task.project, strands), strict=True)]
+    standing = [] if task.is_strand and task.outcome else standing  # It never came to the end at which it rests.
     way = trail.of(task, [(each, str(its.standing.status)) for each, its in standing])
     drawing = workflow_drawing.draw(task.graph, trail=way)
     now = next((each for each in library.every() if each.id == task.graph.id), None)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from flask import Blueprint, Response, render_template, request, url_for
+from markupsafe import Markup
 
 from fusion.designer import authoring, commands, documents, drafts, edits, files, forms, rehearsal, yields
 from fusion.designer.drafts import Draft
@@ -69,6 +70,7 @@ def regions(draft: Draft) -> Regions:
     graph, chosen = draft.graph, selection()
     problems, unapproved = validation.problems(graph), commands.unapproved(graph, draft.typed)
     item = forms.find(graph, *chosen) if chosen else None
+    adding = (sort, "") if (sort := _adding(draft)) else None
     drawing = workflow_drawing.draw(
         graph,
         link=lambda sort, key: workflow_url(draft.id, **{sort: key}),
@@ -80,9 +82,9 @@ def regions(draft: Draft) -> Regions:
     return {
         "workflow-bar": _bar(draft, problems, "show"),
         "workflow-drawing": drawing,
-        "workflow-notices": part(PARTS, "notices", draft, problems, unapproved, chosen if item else None),
+        "workflow-notices": part(PARTS, "notices", draft, problems, unapproved, chosen if item else adding),
         "workflow-more": part(PARTS, "more", draft, chosen and chosen[0], item)
-        if item or "add" in request.args
+        if item or adding
         else part(PARTS, "overview", draft, project, is_default),
     }
 
@@ -108,20 +110,30 @@ def workflow_part(graph: Graph, sort: str, key: str) -> forms.Part | None:
     return forms.find(graph, sort, key)
 
 
-def _bar(draft: Draft, problems: list[validation.Problem], view: str) -> Any:
+def _bar(draft: Draft, problems: list[validation.Problem], view: str) -> Markup:
     return part(PARTS, "bar", draft, problems, view, dict([chosen]) if (chosen := selection()) else {})
 
 
+def _adding(draft: Draft) -> str:
+    sort = request.args.get("add", "")
+    return sort if sort in forms.PARTS and sort != "workflow" and not draft.is_read_only else ""
+
+
 def _panel(draft: Draft) -> dict[str, Any]:
-    graph, chosen, adding = draft.graph, selection(), request.args.get("add")
+    graph, chosen, adding = draft.graph, selection(), _adding(draft)
     if chosen and (item := forms.find(graph, *chosen)):
         shown = {"item": item, "key": chosen[1], "seen": edits.version(item)}
         return {"draft": draft, "sort": chosen[0], "entries": forms.entries(graph, chosen[0], item), **shown}
-    if adding not in forms.PARTS or adding == "workflow" or draft.is_read_only:
+    if not adding:
         return {"draft": draft, "sort": None, "item": None}
     start = {"role": "work", "when": "success", **request.args.to_dict()}
-    more = {"places": _places(graph), "kinds": documents.kinds()} if adding == "node" else {}
+    more = {"places": _places(graph), "kinds": sorted(documents.kinds(), key=_usefulness)} if adding == "node" else {}
     return {"draft": draft, "sort": adding, "item": None, "entries": forms.entries(graph, adding, None, start), **more}
+
+
+def _usefulness(kind: documents.Kind) -> tuple[bool, bool]:
+    """People build with prompts, and with the other kinds that take options."""
+    return kind["name"] != "prompt", not (kind["options"] or kind["name"] == SPLIT)
 
 
 def _places(graph: Graph) -> dict[str, str]:

@@ -1,7 +1,8 @@
 // A part's form goes into the draft whenever a field is left, and the YAML when its page is. Links and buttons wait
 // for that, so nothing typed is lost and Save saves what is shown. The drawing keeps its place from page to page.
 
-const form = document.querySelector("#workflow-form, #workflow-source");
+const partForm = document.getElementById("workflow-form");
+const form = partForm ?? document.getElementById("workflow-source");
 const PLACE = `scroll:${location.pathname}`;
 
 let isUnsent = false;
@@ -14,7 +15,10 @@ function send() {
 }
 
 form?.addEventListener("input", () => ([isUnsent, wasRefused] = [true, false]));
-if (form?.id === "workflow-form") form.addEventListener("change", send);
+partForm?.addEventListener("change", () => {
+  isUnsent = true;
+  send();
+});
 
 form?.addEventListener("htmx:before:request", ({ target }) => {
   if (target === form) [isUnsent, isSending] = [false, true];
@@ -29,7 +33,7 @@ form?.addEventListener("htmx:finally:request", ({ target, detail: { ctx } }) => 
 });
 
 function goOn() {
-  if (isUnsent && (waiting || form.id === "workflow-form")) return send();
+  if (isUnsent && (waiting || partForm)) return send();
   const [pressed, href] = waiting ?? [];
   waiting = null;
   if (href) location.assign(href);
@@ -51,7 +55,7 @@ document.addEventListener(
 );
 
 addEventListener("beforeunload", (event) => {
-  if (isUnsent || (wasRefused && form.id === "workflow-source")) event.preventDefault();
+  if (isUnsent || (wasRefused && !partForm)) event.preventDefault();
 });
 
 addEventListener("pagehide", () => sessionStorage.setItem(PLACE, scrollY));

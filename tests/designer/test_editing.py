@@ -50,7 +50,7 @@ def test_a_workflow_is_built_from_forms_and_runs_only_once_it_is_saved(board):
     assert graph.regions["fork"].starts == {"one": "one", "two": "two"} and graph.node("two").group == "extra"
     task_id = board.add(text="Go", workflowId=own, fields={"size": "l"})
     board.settle(task_id)
-    board.do(task_id, "retry")
+    board.do(task_id, "continue")
     assert board.settle(task_id)["status"] == "done"
     assert "Skipped: its group is not chosen" in board.page(f"/workflows/{own}/dry-run?group=&fast=true&o=")
 

@@ -13,7 +13,7 @@ from tests.designer.support import SMALL
 from tests.workflow.support import graph
 
 TRAPS = ("no", "Yes", "null", "~", "2030-01-02", "1e3", "010", "1:30", "<<", "a: b # c", " a\n b\n\n", "\x85", "😀\t")
-words = st.sampled_from(TRAPS) | st.text(st.characters(codec="utf-8"), min_size=1, max_size=12)
+words = st.sampled_from(TRAPS) | st.text(" \n\r\t\0\x7f\xa0\u2028\ufeff\"'\\#:-,[{&*!|>%@a1é", min_size=1, max_size=8)
 plain = words | st.integers() | st.booleans() | st.none() | st.floats(allow_nan=False, allow_infinity=False)
 
 
@@ -67,7 +67,7 @@ REFUSED = {
     "holds no workflow": "# Nothing",
     "more than 50,000 values": BOMB,
     "With its aliases written out": f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 40}]",
-    "nested more than 20": "[" * 100_000,
+    "nested more than 20": "- " * 100_000,
     "larger than the limit": "#" * 3_000_001,
 }
 

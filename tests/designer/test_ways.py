@@ -41,7 +41,7 @@ def test_a_dry_run_spends_budgets_skips_groups_and_says_how_it_ends(database):
     assert run(graph({"again": "loop"}, "again again again 900", "again exhausted done")).ending == "too-long"
     after = graph({"land": "land", "check": ("gate", {"value": "x"})}, "land success check", "check success done")
     assert run(after, check="failure").ending == "landed"
-    with pytest.raises(BadInput, match="test cannot yield REVISE. It yields success and failure"):
+    with pytest.raises(BadInput, match=r"test cannot yield REVISE\. It yields success and failure"):
         run("coding", test="REVISE")
 
 
@@ -82,7 +82,7 @@ def test_a_tasks_tab_shows_its_own_graph_with_the_way_that_a_dry_run_foretells(b
     assert said["check failure"].endswith("rework 2 of 2, taken 2 times")
     assert 'href="/tasks/FN-2"' in page and "keeps the graph that it started with" in page
 
-    board.do("FN-2", "retry")
+    board.do("FN-2", "continue")
     assert board.settle("FN-1")["status"] == "done"
     real, foretold = trail.of(find("FN-1"), []), run(own, check="failure*").trail
     assert (real.visits, real.taken, real.skipped) == (foretold.visits, foretold.taken, foretold.skipped)
