@@ -14,7 +14,7 @@ from fusion.forges.client import Refused
 from fusion.forges.forge import State
 from fusion.forges.models import PullRequest
 from fusion.forges.pulls import Report
-from fusion.forges.responding import ANSWERING, CLOSED
+from fusion.forges.responding import ANSWERING, CLOSED, CRITICISED
 from fusion.forges.steps import Step
 from fusion.harness.failures import Postponed
 from fusion.pipeline import commit_message, hooking, merge_queue, workspace
@@ -22,6 +22,7 @@ from fusion.pipeline.merge_queue import Layer
 from fusion.pipeline.nodes.landing import outcome_of
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Conflicted, Missed, Rejected, Tested
+from fusion.store import events
 from fusion.tasks import changes
 from fusion.text import one_line
 from fusion.workflow.outcomes import Outcome
@@ -33,10 +34,11 @@ def publish(step: Step) -> Outcome:
         return ended
     theirs, answering = step.remote.tip(record.branch), run.task.context.get(ANSWERING)
     # An answer that changes nothing leaves the head, and so its approval, as it is.
-    is_unchanged = answering and workspace.latest(run) == record.pushed == theirs
-    if not is_unchanged and (failed := _push(step, record, theirs)):
+    is_there = answering and workspace.latest(run) == record.pushed == theirs
+    if not is_there and (failed := _push(step, record, theirs)):
         return failed
     was_open = bool(record.number)
+    is_unchanged = was_open and answering and record.pushed == run.task.context[CRITICISED]
     if not was_open:
         record = _open(step, record)
     elif answering:
@@ -143,4 +145,7 @@ def _open(step: Step, record: PullRequest) -> PullRequest:
         title = one_line(commit_message.final(run.task), 250)
         body = wording.description(run.task, tree, closing.issue_of(step.connection, run.task))
         pull = forge.open_pull(record.branch, run.settings.target_branch, title, body)
-    return step.note(Report(pull))
+    with run.attempt.transaction():
+        record = step.note(Report(pull))
+        events.record("pull:opened", f"Its {record.title} is open.", run.project.id, run.task.id, url=record.url)
+    return record

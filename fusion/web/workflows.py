@@ -13,7 +13,7 @@ from fusion.store import settings
 from fusion.web import workflow_drawing
 from fusion.web.pages import Page, Regions, chosen_project, live_page, part
 from fusion.web.workflow_drawing import Name
-from fusion.workflow import library, validation
+from fusion.workflow import validation
 from fusion.workflow.graph import END, EXHAUSTED, SPLIT, Graph
 from fusion.workflow.kinds import KINDS
 
@@ -26,7 +26,7 @@ routes.add_app_template_global(files.version, "version_of")
 @live_page(routes, "")
 def index() -> Page:
     project = chosen_project()
-    listing = part(PARTS, "listing", drafts.every(), library.default(settings.of(project)), authoring.deleted())
+    listing = part(PARTS, "listing", drafts.every(), settings.of(project).workflow, authoring.deleted())
     return Page("workflows/index.html", project, {"workflows": listing}, subject="")
 
 
@@ -78,7 +78,7 @@ def regions(draft: Draft) -> Regions:
         wrong=((each.part, each.name) for each in problems),
         unapproved=(each.node.id for each in unapproved),
     )
-    is_default = draft.id == library.default(settings.of(project := chosen_project()))
+    is_default = draft.id == settings.of(project := chosen_project()).workflow
     return {
         "workflow-bar": _bar(draft, problems, "show"),
         "workflow-drawing": drawing,
