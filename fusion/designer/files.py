@@ -16,12 +16,13 @@ from fusion.designer import controls, syntax
 from fusion.designer.syntax import bad
 from fusion.inputs import explain
 from fusion.text import one_line
-from fusion.workflow.graph import Graph
+from fusion.workflow.graph import Column, Edge, Graph, Group, Node, TaskField
 from fusion.workflow.library import CUSTOM
 
 LARGEST_GRAPH = 1_000_000
 LONGEST_ID = 40
 
+_FIELDS = {each.name for part in (Graph, Column, Node, Edge, Group, TaskField) for each in fields(part)}
 _ONLY_SHOWN = ("version", "readOnly", "unapprovedCommands")  # So that what the API gives can be sent back.
 
 
@@ -93,8 +94,9 @@ def _without_defaults(value: Any) -> Any:
 
 
 def _filled(given: dict[str, Any], *unwanted: str) -> syntax.Placed:
-    """A key with no value is as good as none."""
-    kept = syntax.Placed({key: each for key, each in given.items() if key not in unwanted and not _is_null(each)})
+    """A field with no value is as good as none. Any other such key is a mistake, as in `{label: Plan, build}`."""
+    empty = {key for key, each in given.items() if key in _FIELDS and _is_null(each)}
+    kept = syntax.Placed({key: each for key, each in given.items() if key not in {*empty, *unwanted}})
     kept.line = getattr(given, "line", 0)
     return kept
 

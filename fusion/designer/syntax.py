@@ -17,6 +17,13 @@ MOST_VALUES = 50_000
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _WORDS = {"true": True, "false": False, **dict.fromkeys(("null", "Null", "NULL", "~", ""))}
+_MENDS = {
+    r"^```": "Remove the Markdown fence around it.",
+    r"^ *(//|/\*)": "JSON has no comments, and those of YAML begin with #.",
+    r"^ *\t": "Indent with plain spaces.",
+    "\xa0": "Replace its no-break spaces with plain ones.",
+    "": "Check the indent, and quote text that has a colon.",
+}
 
 
 class Bare(str):
@@ -170,10 +177,9 @@ def _at(event: Any, text: str) -> BadInput:
 def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
     mark, began = error.problem_mark, error.context_mark
     assert mark, "the parser marks every problem"
-    line = "".join(text.splitlines()[mark.line : mark.line + 1])
+    near = "\n".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1])
     context = f", {error.context} from line {began.line + 1}" if began and began.line != mark.line else ""
-    indent = line[: len(line) - len(line.lstrip())]
-    mend = "Indent with plain spaces." if indent.strip(" ") else "Check the indent, and quote text that has a colon."
+    mend = next(mend for sign, mend in _MENDS.items() if re.search(sign, near, re.MULTILINE))
     return f"Line {mark.line + 1}, column {mark.column + 1} is not YAML: {error.problem}{context}. {mend}"
 
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import accumulate
 
 from flask import Blueprint
@@ -41,6 +42,7 @@ def fitted(text: str, room: float, size: float) -> str:
     return text if not ends or ends[-1] <= room else text[: sum(end <= room - size for end in ends)].rstrip() + "…"
 
 
+@lru_cache(1024)
 def _ems(letter: str) -> float:
     if letter in "MWmw@→" or unicodedata.east_asian_width(letter) in "WF":
         return 1

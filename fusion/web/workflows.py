@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import partial
 from typing import Any
+from urllib.parse import quote_plus
 
 from flask import Blueprint, Response, render_template, request, url_for
 from markupsafe import Markup
@@ -71,9 +72,10 @@ def regions(draft: Draft) -> Regions:
     problems, unapproved = validation.problems(graph), commands.unapproved(graph, draft.typed)
     item = forms.find(graph, *chosen) if chosen else None
     adding = (sort, "") if (sort := _adding(draft)) else None
+    base = workflow_url(draft.id)
     drawing = workflow_drawing.draw(
         graph,
-        link=lambda sort, key: workflow_url(draft.id, **{sort: key}),
+        link=lambda sort, key: f"{base}{'&' if '?' in base else '?'}{sort}={quote_plus(key, ':')}",
         chosen=chosen,
         wrong=((each.part, each.name) for each in problems),
         unapproved=(each.node.id for each in unapproved),

@@ -59,6 +59,8 @@ REFUSED = {
     "Line 12, column 22 is not YAML": SMALL.replace("echo imported", "echo a: b"),
     "Indent with plain spaces": SMALL.replace("    kind", "\tkind"),
     "Line 12: YAML reads a word that starts with ! as a tag": SMALL.replace("echo imported", "! grep TODO"),
+    "node done: at last is not a known field": SMALL.replace("label: Done", "label: Done, at last"),
+    "Remove the Markdown fence": f"```yaml\n{SMALL}```",
     "a second document": f"{SMALL}---\n{SMALL}",
     "names no earlier anchor": "nodes: &a [*a]",
     "Line 1 is not UTF-8": SMALL.encode("utf-16"),
