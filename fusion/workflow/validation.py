@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -79,18 +80,25 @@ def _nodes(graph: Graph) -> Iterator[Problem]:
 
 
 def _bad_options(node: Node) -> str:
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
 
     from fusion.inputs import explain
 
-    declared = TypeAdapter(Options if node.kind == END else KINDS[node.kind].options)
+    declared: type = Options if node.kind == END else KINDS[node.kind].options
     try:  # Strictly, since a runner gets them as they were written.
-        declared.validate_json(json.dumps(node.options, allow_nan=False), strict=True)
+        _adapter(declared).validate_json(json.dumps(node.options, allow_nan=False), strict=True)
     except ValidationError as error:
         return explain(error)
     except (TypeError, ValueError):
         return "Options hold only text, numbers, true, false and lists. Put a date in quotes."
     return ""
+
+
+@cache
+def _adapter(declared: type) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(declared)
 
 
 def _edges(graph: Graph) -> Iterator[Problem]:
