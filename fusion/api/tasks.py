@@ -17,6 +17,7 @@ from fusion.tasks.schemas import (
     OptionalMessage,
     PlanText,
     Rewind,
+    SentEvent,
     TaskChanges,
 )
 
@@ -105,7 +106,7 @@ def act(task_id: str, verb: str) -> shapes.Task:
 @routes.post("/tasks/<task_id>/move")
 def move(task_id: str, body: Move) -> shapes.Task:
     """Move a task to a column."""
-    return documents.task(steering.move(task_id, body.column, body.paused))
+    return documents.task(steering.move(task_id, body.column, body.paused, body.role))
 
 
 @routes.post("/tasks/<task_id>/rewind")
@@ -131,6 +132,12 @@ def send_back(task_id: str, body: Message) -> shapes.Task:
 def comment(task_id: str, body: Message) -> shapes.Task:
     """Write to a task's agent."""
     return documents.task(authoring.comment(task_id, body.text))
+
+
+@routes.post("/tasks/<task_id>/events")
+def send_event(task_id: str, body: SentEvent) -> shapes.Task:
+    """Send a task an event that its workflow waits for. One that comes early is kept."""
+    return documents.task(steering.send_event(task_id, body.name, body.value))
 
 
 @routes.put("/tasks/<task_id>/plan")

@@ -5,6 +5,7 @@ from fusion.planning import documents, todos
 from fusion.planning.schemas import ListName, NewTodo, TodoChanges
 from fusion.planning.shapes import Todo, TodoList
 from fusion.store.projects import Project
+from fusion.tasks.schemas import Within
 
 routes = Blueprint("todos", __name__)
 
@@ -71,12 +72,12 @@ def restore(todo_id: int) -> Todo:
 
 
 @routes.post("/todos/<int:todo_id>/task")
-def make_task(todo_id: int) -> Todo:
+def make_task(todo_id: int, body: Within) -> Todo:
     """Make an item a task, once."""
-    return documents.todo(todos.make_task(todo_id))
+    return documents.todo(todos.make_task(todo_id, body))
 
 
 @routes.post("/todos/<int:todo_id>/interview")
-def start_interview(todo_id: int) -> Todo:
+def start_interview(todo_id: int, body: Within) -> Todo:
     """Start an interview from an item."""
-    return documents.todo(todos.start_interview(todo_id))
+    return documents.todo(todos.start_interview(todo_id, body))

@@ -3,6 +3,7 @@
 import click
 
 from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.workflow_options import workflow_options
 from fusion.planning import breakdowns, documents, interviews, overview
 from fusion.planning.models import Interview, Stage
 from fusion.planning.schemas import MOST_QUESTIONS, USUAL_QUESTIONS, Answer, DraftChanges, NewInterview
@@ -21,11 +22,14 @@ def interview() -> None:
 @interview.command()
 @click.argument("idea", nargs=-1, required=True)
 @click.option("--max-questions", default=USUAL_QUESTIONS, show_default=True, type=click.IntRange(0, MOST_QUESTIONS))
+@workflow_options
 @project_option
 @json_option
-def start(idea: tuple[str, ...], max_questions: int, project: str | None, as_json: bool) -> None:
+def start(
+    idea: tuple[str, ...], max_questions: int, within: dict[str, object], project: str | None, as_json: bool
+) -> None:
     """Start from a rough idea. With `-`, it is read from standard input."""
-    new = NewInterview.parse({"description": words(idea), "maxQuestions": max_questions})
+    new = NewInterview.parse({"description": words(idea), "maxQuestions": max_questions, **within})
     _show(interviews.start(chosen_project(project), new), as_json)
 
 

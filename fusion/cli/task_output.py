@@ -3,7 +3,7 @@
 from fusion.cli.common import print_json, print_table, say
 from fusion.harness.transcript import Entry, Said
 from fusion.tasks import attachments, documents, evidence, plans, standing, writings
-from fusion.tasks.board import Pile
+from fusion.tasks.board import Card, Pile, field_text
 from fusion.tasks.models import Task
 from fusion.tasks.shapes import Attempt, Checkpoint, ListedTask
 from fusion.text import counted, dollars, one_line
@@ -26,6 +26,9 @@ def details(task: Task) -> None:
     tokens = usage["inputTokens"] + usage["outputTokens"]
     summary(task, as_json=False)
     facts = {
+        "Workflow": task.graph.name + ", in fast mode" * task.fast,
+        "Groups": ", ".join(task.groups),
+        "Part of": task.entered_for,
         "Priority": task.priority,
         "Depends on": ", ".join(document["dependencies"]),
         "Refines": document["refines"],
@@ -37,7 +40,8 @@ def details(task: Task) -> None:
         "Flags": " ".join(task.flags),
         "Reviews": ", ".join(review.verdict for review in reversed(evidence.reviews(task))),
     }
-    print_table([name, value] for name, value in facts.items() if value)
+    own = [(each.label, field_text(task.fields[each.id])) for each in task.graph.fields if each.id in task.fields]
+    print_table([name, value] for name, value in [*facts.items(), *own] if value)
     say(f"\n{plans.prompt_md(task)}", nl=False)
 
 
@@ -47,11 +51,15 @@ def piles(board: list[Pile]) -> None:
     for pile in filter(lambda pile: pile.total, board):
         say(f"{pile.column.name} ({pile.total:,})", bold=True)
         print_table(
-            ["", card.id, card.standing.status, one_line(card.headline, 60), one_line(card.standing.reason, 80)]
-            for card in pile.cards
+            ["", card.id, card.standing.status, one_line(card.headline, 60), _note(card, pile)] for card in pile.cards
         )
         if pile.total > len(pile.cards):
             say(f"  and {pile.total - len(pile.cards):,} more: --column {pile.column.id}", dim=True)
+
+
+def _note(card: Card, pile: Pile) -> str:
+    whence = card.whence(pile.workflow_id, pile.column)
+    return (f"[{one_line(whence)}] " * bool(whence) + one_line(card.standing.reason, 80)).rstrip()
 
 
 def rows(tasks: list[ListedTask]) -> None:

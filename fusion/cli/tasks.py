@@ -9,9 +9,10 @@ import click
 from fusion.cli import task_files, task_import, task_output
 from fusion.cli.common import chosen_project, json_option, print_json, project_option, say, words
 from fusion.cli.task_files import attach_option, task_argument
+from fusion.cli.workflow_options import workflow_options
 from fusion.harness import transcript
 from fusion.store.database import open_database
-from fusion.tasks import board, documents, races, search, standing
+from fusion.tasks import board, documents, layouts, races, search, standing
 from fusion.tasks.models import Priority, find
 from fusion.tasks.standing import Status
 
@@ -21,6 +22,7 @@ _PLAIN = {
     "approve-plan": "Approve the plan that a task is waiting with.",
     "merge": "Land a task that waits in review. The tests still run.",
     "allow": "Grant the permission that a task asks for.",
+    "continue": "Let a task go past a hold, or past a check that has run out of rounds.",
     "close": "Mark a task done, with no commit.",
     "archive": "Take a task off the board. Its work is kept.",
     "unarchive": "Bring a task back from the archive.",
@@ -46,16 +48,22 @@ def task() -> None:
 @click.option("--model", help="For all of its agents, written provider:name.")
 @click.option("--race", metavar="MODEL", multiple=True, help="Given several times, these models race to build it.")
 @click.option("--column", help="`todo` skips planning. `done` records work finished elsewhere.")
+@workflow_options
 @attach_option
 @project_option
 @json_option
 def create(
-    description: tuple[str, ...], paths: tuple[Path, ...], project: str | None, as_json: bool, **fields: object
+    description: tuple[str, ...],
+    within: dict[str, object],
+    paths: tuple[Path, ...],
+    project: str | None,
+    as_json: bool,
+    **fields: object,
 ) -> None:
     """Describe a task. With `-`, the description is read from standard input."""
     from fusion.tasks import authoring, schemas
 
-    new = schemas.NewTask.parse({"description": words(description), **fields})
+    new = schemas.NewTask.parse({"description": words(description), **within, **fields})
     chosen = chosen_project(project)
     alike = search.similar(chosen, new.description)
     task_output.summary(authoring.create(chosen, new, files=task_files.uploads(paths)), as_json)
@@ -88,19 +96,23 @@ def refine(task_id: str, feedback: tuple[str, ...], paths: tuple[Path, ...], as_
 
 @task.command("list")
 @click.option("--column", default="", help="Every task of one column.")
+@click.option("--workflow", metavar="NAME", default="", help="Only its tasks, in its own columns.")
 @click.option("--search", "-q", "query", default="", help="Only tasks with these words.")
 @click.option("--all", "everything", is_flag=True, help="Every task, and not only the top of each column.")
 @click.option("--archived", is_flag=True, help="Every task, archived ones too.")
 @project_option
 @json_option
-def list_tasks(column: str, query: str, everything: bool, archived: bool, project: str | None, as_json: bool) -> None:
+def list_tasks(
+    column: str, workflow: str, query: str, everything: bool, archived: bool, project: str | None, as_json: bool
+) -> None:
     """Show the board. JSON always holds every task that matches."""
     chosen = chosen_project(project)
+    layout = layouts.of(chosen, workflow)
     if not (column or everything or archived or as_json):
-        task_output.piles(board.piles(chosen, query))
+        task_output.piles(board.piles(layout, query))
         return
     found = []
-    after = 0
+    after, query = 0, f"{query} workflow:{layout.graph.id}" if workflow else query
     while rows := board.listing(chosen, column=column, query=query, archived=archived, after=after, limit=2000):
         found += documents.tasks(chosen, rows)
         after = rows[-1].number
@@ -204,6 +216,19 @@ def choose(task_id: str, attempt: str | None, as_json: bool) -> None:
         task_output.summary(races.choose(task_id, attempt), as_json)
     else:
         (print_json if as_json else task_output.attempts)(documents.attempts(find(task_id)))
+
+
+@task.command()
+@task_argument
+@click.argument("name")
+@click.argument("value", nargs=-1)
+@json_option
+def event(task_id: str, name: str, value: tuple[str, ...], as_json: bool) -> None:
+    """Send a task an event that its workflow waits for. Later steps are told the VALUE."""
+    from fusion.tasks import schemas, steering
+
+    sent = schemas.SentEvent.parse({"name": name, "value": words(value)})
+    task_output.summary(steering.send_event(task_id, sent.name, sent.value), as_json)
 
 
 def _plain(verb: str) -> Callable[[str, bool], None]:

@@ -15,8 +15,9 @@ REREAD_EVERY = 30  # A queued card's reason can change with the time alone.
 
 
 @click.command()
+@click.option("--workflow", metavar="NAME", default="", help="Only its tasks, in its own columns.")
 @project_option
-def watch(project: str | None) -> None:
+def watch(workflow: str, project: str | None) -> None:
     """Follow the board in the terminal. Press ? for the keys."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("`fusion watch` needs a terminal. In a script, use `fusion task list` or `task logs --follow`.")
@@ -24,7 +25,7 @@ def watch(project: str | None) -> None:
     from fusion.cli.watching.view import View
 
     open_database()
-    view, seen = View(chosen_project(project)), None
+    view, seen = View(chosen_project(project), workflow), None
     with terminal.taken_over() as screen:
         keys: list[str] = []
         while True:

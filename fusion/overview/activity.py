@@ -6,7 +6,7 @@ from peewee import fn
 
 from fusion.store.events import Area, Event
 from fusion.store.projects import Project
-from fusion.tasks import board
+from fusion.tasks import board, filters
 from fusion.tasks.models import Task
 
 # The pipeline's own steps, which are most of the log. The others tell of a person, a result or a trouble.
@@ -25,9 +25,10 @@ def latest(project: Project, query: str, *, everything: bool, limit: int, before
     ours = fn.COALESCE(Event.project_id, project.id) == project.id
     found = Event.select().where(Event.area == Area.DATABASE, ours, Event.text != "")
     if not everything:
-        found = found.where(Event.kind.not_in(ROUTINE))
+        of_a_strand = fn.EXISTS(Task.select(Task.id).where(Task.id == Event.subject, filters.IS_STRAND))
+        found = found.where(Event.kind.not_in(ROUTINE), Event.kind.in_(filters.NEWS_OF_A_STRAND) | ~of_a_strand)
     if query:
-        found = found.where(Event.subject.in_(board.matching(project, query).select(Task.id)))
+        found = found.where(Event.subject.in_(filters.tasks(project, query).select(Task.id)))
     if before:
         found = found.where(Event.id < before)
     events = list(found.order_by(Event.id.desc()).limit(limit))

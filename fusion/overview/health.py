@@ -33,7 +33,7 @@ class Health:
 
 
 def of_all(now: float) -> list[Health]:
-    unfinished = Task.select().where(Task.outcome.is_null())
+    unfinished = Task.select().where(Task.outcome.is_null(), ~filters.IS_STRAND)
     needing = _by_project(needs.waiting_tasks())
     running, queued = (
         _by_project(unfinished.where(filters.has_status(each))) for each in (Status.RUNNING, Status.QUEUED)

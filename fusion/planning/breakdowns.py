@@ -19,7 +19,8 @@ def of_task(task_id: str) -> Interview:
     with transaction():
         task = find(task_id)
         if task.entered_for:
-            raise WrongState(f"{task.id} is an attempt in a race. Break down {task.entered_for} instead.")
+            what = "a part of a task" if task.is_strand else "an attempt in a race"
+            raise WrongState(f"{task.id} is {what}. Break down {task.entered_for} instead.")
         interview = interviews.breakdown_of(task) or Interview(
             project=task.project, original=task, idea=task.description, title=task.title, description=task.description
         )
@@ -62,7 +63,10 @@ def create_tasks(interview_id: int, edited: Sequence[Subtask] | None = None) -> 
         interview = interview if edited is None else edit(interview_id, edited)
         subtasks, original = [Subtask.parse(each) for each in interview.subtasks], interview.original
         _check_ready(interview, subtasks)
-        made = {each.id: authoring.create(interview.project, _as_task(interview, each)) for each in subtasks}
+        made = {
+            each.id: authoring.create(interview.project, _as_task(interview, each), made_from=original)
+            for each in subtasks
+        }
         inherited = [each.id for each in dependencies.of([original.id])[original.id]] if original else []
         for each in subtasks:
             own = [made[number].id for number in each.dependencies]
@@ -108,7 +112,7 @@ def _as_task(interview: Interview, subtask: Subtask) -> NewTask:
     original = interview.original
     whole = f"{original.id}, “{original.headline}”" if original else f"“{interview.headline}”"
     text = f"{subtask.description.strip() or subtask.title}\n\nThis is one part of {whole}. Other tasks do the rest."
-    passed_on = original.passed_on if original else {"priority": interview.priority}
+    passed_on = original.passed_on if original else {"priority": interview.priority, **interview.within}
     return NewTask.parse({"title": subtask.title, "description": text, **passed_on})
 
 

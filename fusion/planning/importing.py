@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 
 from fusion.errors import BadInput
 from fusion.planning.models import ImportedRow
+from fusion.planning.row_workflows import RowWorkflows
 from fusion.planning.task_rows import Reading, TaskRow, folded, mistake
 from fusion.store import events
 from fusion.store.database import transaction
 from fusion.store.projects import Project
 from fusion.tasks import authoring, dependencies, transition
 from fusion.tasks.models import Task
-from fusion.tasks.schemas import NewTask
+from fusion.tasks.schemas import NewTask, Within
 from fusion.text import counted, listed, one_line
 
 MOST_DEPENDENCIES = 200
@@ -59,20 +60,24 @@ class Report:
         return " ".join(sentences)
 
 
-def load(project: Project, reading: Reading, *, dry_run: bool = False, start: bool = False) -> Report:
+def load(
+    project: Project, reading: Reading, *, dry_run: bool = False, start: bool = False, usual: Within | None = None
+) -> Report:
     """Tasks arrive paused, since a file may hold a thousand that nobody here has read.
 
     `start` lets them run, and also those that an earlier import of the same rows left paused.
+    `usual` is for the rows that name no workflow.
     """
     with transaction():
         rows = _recognise(project, reading.rows)
         _link(rows)
-        wanted = [_as_task(each.row) for each in rows]
+        workflows = RowWorkflows(project, usual or Within())
+        wanted = [(each, _as_task(each.row, workflows)) for each in rows if each.is_new]
         known = Task.id.in_([each.task_id for each in rows if each.task_id] if start else [])
         unstarted = list(Task.select().where(known, Task.paused, Task.visit == 1, ~Task.archived))
-        report = Report(rows, _notes(reading), dry_run, start, len(unstarted))
+        report = Report(rows, _notes(reading, workflows.read), dry_run, start, len(unstarted))
         if not dry_run:
-            _create(project, [pair for pair in zip(rows, wanted, strict=True) if pair[0].is_new], paused=not start)
+            _create(project, wanted, paused=not start)
             for task in unstarted:
                 transition.set_paused(task, False)
             events.record("tasks:imported", report.summary, project.id)
@@ -80,7 +85,10 @@ def load(project: Project, reading: Reading, *, dry_run: bool = False, start: bo
 
 
 def _create(project: Project, new: Sequence[tuple[Imported, NewTask]], *, paused: bool) -> None:
-    tasks = [authoring.create(project, wanted, paused=paused and not each.row.done) for each, wanted in new]
+    tasks = [
+        authoring.create(project, wanted, paused=paused and not each.row.done, unattended=each.row.done)
+        for each, wanted in new
+    ]
     for (each, _), task in zip(new, tasks, strict=True):
         each.task_id = task.id
     for (each, _), task in zip(new, tasks, strict=True):
@@ -90,10 +98,10 @@ def _create(project: Project, new: Sequence[tuple[Imported, NewTask]], *, paused
         ImportedRow.insert_many(marks).on_conflict(conflict_target=key, preserve=[ImportedRow.task]).execute()
 
 
-def _as_task(row: TaskRow) -> NewTask:
+def _as_task(row: TaskRow, workflows: RowWorkflows) -> NewTask:
     given = {"title": row.title, "description": row.description, "priority": row.priority}
     try:
-        return NewTask.parse({**given, "column": "done" if row.done else None})
+        return workflows.task(row, given)
     except BadInput as error:
         raise mistake(row.place, str(error)) from None
 
@@ -183,9 +191,10 @@ def _as_key(name: str) -> str:
     return folded(name).removeprefix("#")
 
 
-def _notes(reading: Reading) -> list[str]:
+def _notes(reading: Reading, read: set[str]) -> list[str]:
+    ignored = [name for name in reading.ignored if name not in read]
     notes = {
-        f"These fields were not read: {listed(list(reading.ignored), 12)}.": reading.ignored,
+        f"These fields were not read: {listed(ignored, 12)}.": ignored,
         f"These statuses were taken as not done: {listed(list(reading.odd_statuses))}.": reading.odd_statuses,
         f"Left out {counted(reading.plain_items, 'list item')} with no checkbox.": reading.plain_items,
     }

@@ -37,10 +37,10 @@ def find(interview_id: int) -> Interview:
 
 
 def start(project: Project, new: NewInterview, files: Sequence[Upload] = ()) -> Interview:
+    authoring.check(project, new)
     with transaction():
-        interview = Interview.create(
-            project=project, stage="", idea=new.description, priority=new.priority, most_questions=new.max_questions
-        )
+        wanted = {"idea": new.description, "priority": new.priority, "within": new.within}
+        interview = Interview.create(project=project, stage="", most_questions=new.max_questions, **wanted)
         loose_files.keep(interview.subject, files)
         enter(interview, Stage.THINKING, "started", f"Began to plan: {interview.headline}")
     return interview
@@ -86,7 +86,7 @@ def create_task(interview_id: int, changes: DraftChanges) -> Interview:
         if interview.stage == Stage.DRAFT:
             interview = edit_draft(interview_id, changes)
             new = {"title": interview.title, "description": interview.description, "priority": interview.priority}
-            end_in(interview, [authoring.create(interview.project, NewTask.parse(new))])
+            end_in(interview, [authoring.create(interview.project, NewTask.parse(new | interview.within))])
     return interview
 
 

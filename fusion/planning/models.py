@@ -59,6 +59,7 @@ class Interview(Row):
     idea = TextField()
     questions = JSONField(default=list)
     subtasks = JSONField(default=list)
+    within = JSONField(default=dict)  # The workflow of its tasks, with their groups and fields.
 
     @property
     def subject(self) -> str:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from fusion.inputs import Input, Words
 from fusion.tasks.models import Priority
-from fusion.tasks.schemas import Title
+from fusion.tasks.schemas import Title, Within
 
 USUAL_QUESTIONS = 6
 MOST_QUESTIONS = 20
@@ -18,7 +18,7 @@ Name = Annotated[Words, Field(max_length=100), AfterValidator(str.strip)]
 Item = Annotated[Words, Field(max_length=10_000), AfterValidator(str.strip)]
 
 
-class NewInterview(Input):
+class NewInterview(Within):
     description: Annotated[Words, Field(max_length=100_000)]
     priority: Priority = Priority.NORMAL
     max_questions: Annotated[int, Field(ge=0, le=MOST_QUESTIONS)] = USUAL_QUESTIONS

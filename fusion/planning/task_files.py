@@ -82,13 +82,14 @@ def _json(text: str, reading: Reading) -> Iterator[object]:
         given = {"title": item} if isinstance(item, str) else item
         if not isinstance(given, dict):
             raise mistake(f"item {number}", "It must be an object or a string.")
-        if given.get("enteredFor"):  # An attempt in a race is its task over again.
+        if given.get("enteredFor"):  # An attempt in a race, or a strand, is its task over again.
             continue
         names = meanings(given)
         yield (row := reading.add(f"item {number}", {meaning: given[name] for meaning, name in names.items()}))
         row.from_fusion = "workflowId" in given
+        row.others = {name: value for name, value in given.items() if name not in names.values()}
         if not row.from_fusion:
-            reading.ignored |= {one_line(name, 40): None for name in given if name not in names.values()}
+            reading.ignored |= {one_line(name, 40): None for name in row.others}
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _csv(text: str, reading: Reading) -> Iterator[object]:
             "and a checklist needs items like `- [ ] Add a search box`.",
             "NO_HEADER",
         )
-    unread = (cell for index, cell in enumerate(header.cells) if cell and index not in header.columns.values())
+    unread = {cell: index for index, cell in enumerate(header.cells) if cell and index not in header.columns.values()}
     reading.ignored |= {one_line(cell, 40): None for cell in unread}
     for number, cells in islice(_records(text, header.delimiter), header.row, None):
         if not any(cells) or cells == header.cells:
@@ -115,7 +116,8 @@ def _csv(text: str, reading: Reading) -> Iterator[object]:
             advice = f"Put quotes around text that holds {header.delimiter!r}."
             raise mistake(f"row {number}", f"It has more cells than the header. {advice}")
         given = {meaning: cells[index] for meaning, index in header.columns.items() if index < len(cells)}
-        yield reading.add(f"row {number}", given)
+        yield (row := reading.add(f"row {number}", given))
+        row.others = {name: cells[index] for name, index in unread.items() if index < len(cells)}
 
 
 def _header(text: str) -> _Header:
@@ -183,7 +185,7 @@ def _items(text: str, reading: Reading) -> list[_Item]:
 
 def _add_line(item: _Item, line: str, is_code: bool) -> None:
     named = None if is_code else _FIELD.fullmatch(line)
-    if named and (fields := meanings([named[1]]).keys() & {"priority", "needs", "key"}):
+    if named and (fields := meanings([named[1]]).keys() & {"priority", "needs", "key", "workflow"}):
         item.given[fields.pop()] = named[2]
     else:
         item.body.append(line.rstrip())

@@ -18,6 +18,7 @@ _NAMES = {  # Where a file has two names for one field, the earlier counts.
     "needs": ("dependencies", "dependson", "dependency", "depends", "blockedby", "after"),
     "done": ("done", "completed", "complete", "checked"),
     "status": ("status", "state", "column"),
+    "workflow": ("workflowid", "workflow"),
     "key": ("id", "key", "taskid", "issuekey", "number", "no", "#"),
 }
 _PRIORITIES = {
@@ -41,11 +42,14 @@ class TaskRow:
     priority: Priority = Priority.NORMAL
     done: bool = False
     key: str = ""
+    workflow: str = ""
     needs: list[str] = field(default_factory=list)
     """As written. One entry may name several."""
     parts: list[int] = field(default_factory=list)
     """The indexes of the rows that are nested under it."""
     from_fusion: bool = False
+    others: dict[str, object] = field(default_factory=dict)
+    """What it has besides, by the file's own names. Its workflow says which of them mean something."""
 
     @property
     def headline(self) -> str:
@@ -69,7 +73,7 @@ class Reading:
             title, description = "", f"{title}\n\n{description}".strip()
         row = TaskRow(place, title, description or title, _priority(place, _text(place, given, "priority")))
         row.key, row.done = _text(place, given, "key"), self._is_done(place, given)
-        needs = given.get("needs")
+        row.workflow, needs = _text(place, given, "workflow"), given.get("needs")
         written = (_text(place, {"dependency": each}, "dependency") for each in _as_list(needs))
         row.needs = [each for each in written if plain(each) not in _NOTHING]
         self.rows.append(row)

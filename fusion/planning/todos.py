@@ -16,7 +16,7 @@ from fusion.store.projects import Project
 from fusion.tasks import authoring, board
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task
-from fusion.tasks.schemas import NewTask
+from fusion.tasks.schemas import NewTask, Within
 from fusion.text import one_line
 
 MOST_LISTS = 50
@@ -115,23 +115,24 @@ def set_deleted(todo_id: int, deleted: bool) -> Todo:
     return todo
 
 
-def make_task(todo_id: int) -> Todo:
+def make_task(todo_id: int, chosen: Within) -> Todo:
     """Once, however often it is asked for."""
     with _changing(todo_id) as todo:
         if being_planned([todo]):
             raise WrongState("It is being planned in an interview. Finish or discard that first.", "BEING_PLANNED")
         if not todo.task or todo.task.deleted:
-            todo.task = authoring.create(todo.list.project, NewTask(description=todo.text))
+            todo.task = authoring.create(todo.list.project, NewTask(description=todo.text, **chosen.within))
     return todo
 
 
-def start_interview(todo_id: int) -> Todo:
+def start_interview(todo_id: int, chosen: Within) -> Todo:
     """The task that it ends in becomes the item's."""
     with _changing(todo_id) as todo:
         if todo.task and not todo.task.deleted:
             raise WrongState(f"It is already {todo.task_id}.", "ALREADY_A_TASK")
         if not being_planned([todo]):
-            todo.task, todo.interview = None, interviews.start(todo.list.project, NewInterview(description=todo.text))
+            new = NewInterview(description=todo.text, **chosen.within)
+            todo.task, todo.interview = None, interviews.start(todo.list.project, new)
     return todo
 
 

@@ -7,16 +7,16 @@ from peewee import fn
 
 from fusion.errors import BadInput, WrongState
 from fusion.harness.conversations import Conversation
-from fusion.store import events, settings
+from fusion.store import events
 from fusion.store.database import transaction
 from fusion.store.events import Event
 from fusion.store.projects import Project
-from fusion.tasks import attachments, dependencies, plans, transition
+from fusion.tasks import attachments, choosing, dependencies, plans, transition
 from fusion.tasks.attachments import Attachment, Upload
 from fusion.tasks.models import Task, find, snapshot
-from fusion.tasks.schemas import NewTask, TaskChanges
+from fusion.tasks.schemas import NewTask, TaskChanges, Within
 from fusion.text import listed
-from fusion.workflow import answers, library
+from fusion.workflow import answers
 from fusion.workflow.graph import Graph, Role
 from fusion.workflow.outcomes import Ask
 
@@ -31,10 +31,16 @@ def create(
     paused: bool = False,
     filed_by: Task | None = None,
     entered_for: Task | None = None,
+    made_from: Task | None = None,
+    unattended: bool = False,
 ) -> Task:
-    """A task that an agent files starts paused, so that agents cannot keep each other at work."""
-    graph = library.load(new.workflow_id or library.default(settings.of(project)))
-    column = graph.column_named(new.column) if new.column else graph.columns[0]
+    """A task that an agent files starts paused, so that agents cannot keep each other at work.
+
+    Required fields may be missing if it is `unattended`, or made from another task: nobody is there to give them.
+    """
+    graph = choosing.successor(made_from) if made_from else choosing.workflow(project, new.workflow_id)
+    asking = choosing.undemanding(graph) if unattended or filed_by or made_from else graph
+    column = choosing.column(project, graph, new.column) if new.column else graph.columns[0]
     if new.race and not any(edge.when == "outcome:race" for edge in graph.edges):
         raise BadInput(f"The workflow {graph.name} has no race. Leave the race out, or choose another workflow.")
     with transaction():
@@ -49,7 +55,7 @@ def create(
             choices=new.over(entered_for.choices if entered_for else {}),
             groups=answers.groups(graph, new.groups),
             fast=new.fast,
-            fields=answers.fields(graph, new.fields),
+            fields=answers.fields(asking, new.fields),
         )
         if new.dependencies:
             dependencies.replace(task, new.dependencies)
@@ -60,6 +66,13 @@ def create(
         if column.role is Role.ARCHIVE:
             transition.archive(task)
     return task
+
+
+def check(project: Project, wanted: Within) -> None:
+    """For a task that is made later, when a refusal would come too late."""
+    graph = choosing.workflow(project, wanted.workflow_id)
+    answers.groups(graph, wanted.groups)
+    answers.fields(graph, wanted.fields)
 
 
 def insert(project: Project, new: NewTask, graph: Graph, **more: object) -> Task:

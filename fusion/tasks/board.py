@@ -1,18 +1,22 @@
 """What the board and the task list show."""
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from peewee import SQL, ModelSelect, Node, fn
+from peewee import Node, fn
 
 from fusion.store.projects import Project
-from fusion.tasks import filters, plans, standing
+from fusion.tasks import filters, layouts, plans, standing
 from fusion.tasks.gate import Gate
+from fusion.tasks.layouts import Layout
 from fusion.tasks.models import Task
 from fusion.tasks.standing import Standing, Status
-from fusion.workflow import library
-from fusion.workflow.graph import Column, Role
+from fusion.workflow import approvals
+from fusion.workflow.answers import Value
+from fusion.workflow.graph import Column, Role, TaskField
+from fusion.workflow.outcomes import Ask
 
 PAGE = 20
 
@@ -23,6 +27,7 @@ CARD_FIELDS = (
     *(Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
     *(Task.deleted, Task.scope, Task.flags, Task.choices, Task.entered_for, Task.fixing_conflicts, Task.project),
+    *(Task.head, Task.fields),
 )
 
 
@@ -31,6 +36,15 @@ class Progress:
     step: int  # Counted from 1.
     steps: int
     title: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """A strand, as its owner's card shows it."""
+
+    id: str
+    name: str
+    status: Status
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,20 @@ class Card:
     doing: str
     standing: Standing
     progress: Progress | None
+    workflow_id: str
+    workflow: str
+    column: Column
+    roles: tuple[Role, ...]  # Of its workflow's columns.
+    uses_git: bool
+    fields: tuple[tuple[TaskField, Value], ...]
+    commands: tuple[str, ...]  # Those that it asks approval for.
+    part_of: str | None
+    parts: tuple[Part, ...]
+
+    def whence(self, workflow_id: str, column: Column) -> str:
+        """What it must say of itself in that column of that workflow's board."""
+        workflow = self.workflow if self.workflow_id != workflow_id else ""
+        return " · ".join(filter(None, (workflow, self.column.name if self.column.name != column.name else "")))
 
 
 @dataclass(frozen=True)
@@ -53,6 +81,7 @@ class Pile:
     """One page of one column."""
 
     column: Column
+    workflow_id: str
     cards: list[Card]
     total: int
     page: int
@@ -81,30 +110,37 @@ def merge_queue(project: Project) -> MergeQueue:
     return MergeQueue(gate.queue, gate.landing.activity if gate.landing else "")
 
 
-def piles(project: Project, query: str = "", pages: Mapping[str, int] = {}, *, archive: bool = False) -> list[Pile]:
+def piles(layout: Layout, query: str = "", pages: Mapping[str, int] = {}, *, archive: bool = False) -> list[Pile]:
     """The live columns, or the archive alone."""
-    found = matching(project, query)
-    counts = found.select(Task.column, fn.COUNT(SQL("*")).alias("total")).group_by(Task.column)
-    totals = {row.column: vars(row)["total"] for row in counts}
-    ordered = found.select(*CARD_FIELDS).order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
+    spots = layout.spots(query)
+    found = filters.tasks(layout.project, query).select(*CARD_FIELDS).where(filters.HAS_A_CARD)
+    ordered = found.order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
     shown = []
-    for column in library.load().columns:
+    for column in layout.graph.columns:
         if (column.role is Role.ARCHIVE) == archive:
-            total = totals.get(column.id, 0)
+            total = sum(spot.total for spot in spots[column.id])
             page = max(1, min(pages.get(column.id, 1), -(-total // PAGE)))
-            tasks = list(ordered.where(Task.column == column.id).paginate(page, PAGE)) if total else []
+            tasks = list(ordered.where(*layouts.at(spots[column.id])).paginate(page, PAGE)) if total else []
             shown.append((column, tasks, total, page))
-    every = {card.id: card for card in cards(project, [task for _, tasks, _, _ in shown for task in tasks])}
-    return [Pile(column, [every[task.id] for task in tasks], total, page) for column, tasks, total, page in shown]
+    every = {card.id: card for card in cards(layout.project, [task for _, tasks, _, _ in shown for task in tasks])}
+    return [
+        Pile(column, layout.graph.id, [every[task.id] for task in tasks], total, page)
+        for column, tasks, total, page in shown
+    ]
 
 
 def recently_deleted(project: Project) -> list[Card]:
-    deleted = Task.select(*CARD_FIELDS).where(Task.project == project, Task.deleted == True)
+    deleted = Task.select(*CARD_FIELDS).where(Task.project == project, Task.deleted == True, ~filters.IS_STRAND)
     return cards(project, list(deleted.order_by(Task.updated_at.desc()).limit(PAGE)))
 
 
 def cards(project: Project, tasks: list[Task]) -> list[Card]:
-    stands = standing.of_all(project, tasks)
+    strands = _strands(tasks)
+    stands = standing.of_all(project, [*tasks, *strands])
+    parts = defaultdict(list)
+    for each in strands:
+        name = each.headline.removeprefix(f"{each.entered_for}: ")
+        parts[each.entered_for].append(Part(each.id, name, stands[each.id].status))
     running = [task for task in tasks if stands[task.id].status is Status.RUNNING]
     building = [task.id for task in running if task.role is Role.WORK and task.kind.agent == "executor"]
     planned = Task.select(Task.id, Task.step, Task.plan).where(Task.id.in_(building)) if building else []
@@ -116,6 +152,15 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
             doing=task.node.label,
             standing=stands[task.id],
             progress=progress.get(task.id),
+            workflow_id=task.graph.id,
+            workflow=task.graph.name,
+            column=next(each for each in task.graph.columns if each.id == task.column),
+            roles=tuple(each.role for each in task.graph.columns),
+            uses_git=task.uses_git,
+            fields=_shown_fields(task),
+            commands=tuple(approvals.pending(task.graph, task.node)) if task.ask == Ask.COMMAND else (),
+            part_of=task.entered_for if task.is_strand else None,
+            parts=tuple(parts.get(task.id, ())),
         )
         for task in tasks
     ]
@@ -125,10 +170,9 @@ def listing(
     project: Project, *, column: str = "", query: str = "", archived: bool = False, after: int = 0, limit: int
 ) -> list[Task]:
     """Oldest first, from the task after number `after`."""
-    graph = library.load()
-    found = matching(project, query, by_number=True).where(Task.number > after)
+    found = filters.tasks(project, query, by_number=True).where(Task.number > after)
     if column:
-        found = found.where(Task.column == graph.column_named(column).id)
+        found = found.where(*layouts.at(layouts.of(project).called(column)))
     elif not archived:
         found = found.where(~Task.archived)
     return list(found.order_by(Task.number).limit(limit))
@@ -148,10 +192,21 @@ def in_a_listed_project() -> Node:
     return condition
 
 
-def matching(project: Project, query: str, *, by_number: bool = False) -> "ModelSelect[Task]":
-    """`by_number` hides the project from the planner, which would otherwise sort all of its tasks for one page."""
-    owner = Task.project + 0 if by_number else Task.project
-    return Task.select().where(owner == project.id, Task.deleted == False, *filters.matching(query))
+def field_text(value: Value) -> str:
+    return ("Yes" if value else "No") if isinstance(value, bool) else str(value)
+
+
+def _strands(tasks: list[Task]) -> list[Task]:
+    """Those that are under way, of these tasks."""
+    owners = [task.id for task in tasks if not task.is_put_away and task.graph.regions]
+    if not owners:
+        return []
+    found = Task.select(*CARD_FIELDS).where(Task.entered_for.in_(owners), filters.IS_STRAND, Task.outcome.is_null())
+    return [each for each in found.order_by(Task.number) if not each.is_put_away]
+
+
+def _shown_fields(task: Task) -> tuple[tuple[TaskField, Value], ...]:
+    return tuple((each, task.fields[each.id]) for each in task.graph.fields if each.card and each.id in task.fields)
 
 
 def _progress(task: Task) -> Progress | None:

@@ -11,6 +11,7 @@ from fusion.inputs import Input
 from fusion.tasks import authoring, steering
 from fusion.tasks.models import Priority, Task, find
 from fusion.tasks.schemas import TaskChanges
+from fusion.workflow.graph import Role
 from fusion.workflow.outcomes import Ask
 
 MOST = 200
@@ -22,6 +23,7 @@ class Bulk(Input):
         "pause", "unpause", "retry", "approve-plan", "archive", "unarchive", "delete", "restore", "move", "prioritise"
     ]
     column: str | None = None
+    role: Role | None = None
     priority: Priority | None = None
 
 
@@ -53,7 +55,7 @@ def _verb(wanted: Bulk) -> Callable[[str], Task]:
     column, priority = wanted.column, wanted.priority
     match wanted.action:
         case "move" if column:
-            return lambda task_id: steering.move(task_id, column)
+            return lambda task_id: steering.move(task_id, column, role=wanted.role)
         case "prioritise" if priority:
             return lambda task_id: authoring.edit(task_id, TaskChanges(priority=priority))
         case "move" | "prioritise":

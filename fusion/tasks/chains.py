@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fusion.store.database import db
 from fusion.store.projects import Project
-from fusion.tasks import board
+from fusion.tasks import board, filters
 from fusion.tasks.board import Card
 from fusion.tasks.models import Dependency, Task
 
@@ -30,7 +30,7 @@ def of(project: Project, query: str) -> Chains:
         neighbours[first].append(then)
         neighbours[then].append(first)
     starts = (
-        [task_id for (task_id,) in db.execute(board.matching(project, query).select(Task.id))] if query else neighbours
+        [task_id for (task_id,) in db.execute(filters.tasks(project, query).select(Task.id))] if query else neighbours
     )
     reached = _nearest_first(sorted((each for each in starts if each in neighbours), key=_number), neighbours)
     tasks = list(Task.select(*board.CARD_FIELDS).where(Task.id.in_(reached[:MOST])).order_by(Task.number))

@@ -13,9 +13,8 @@ from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.home import home
 from fusion.store.projects import Project
-from fusion.tasks import consultations, transition
+from fusion.tasks import choosing, consultations, transition
 from fusion.tasks.models import Task
-from fusion.workflow import library
 from fusion.workflow.outcomes import Ask
 
 # A card that waits because of a setting looks again when that setting changes.
@@ -67,7 +66,7 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
     if project and values.get("targetBranch") is not None:
         discovery.require_branch(Git(Path(project.path)), values["targetBranch"])
     if values.get("workflow") is not None:
-        library.load(values["workflow"])
+        choosing.require_offered(values["workflow"])
     with transaction():
         if providers.SETTING in values:
             providers.prepare_for(values[providers.SETTING] or {})

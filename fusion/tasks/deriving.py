@@ -46,7 +46,7 @@ def refinable(task_id: str) -> Task:
 
 def _derive(original: Task, fields: dict[str, object], *, paused: bool) -> Task:
     new = NewTask.parse({**original.passed_on, **fields})
-    task = authoring.create(original.project, new, paused=paused)
+    task = authoring.create(original.project, new, paused=paused, made_from=original)
     attachments.copy(original, task)
     writings.copy(original, task)
     return task

@@ -61,6 +61,12 @@ class Gate:
         ours = (transition.NODE_JOB, self.project.id)
         return {job.subject: job for job in Job.select().where(Job.attempt > "") if (job.kind, job.project_id) == ours}
 
+    @cached_property
+    def running_in_parts(self) -> set[str]:
+        """The tasks that have a strand at work."""
+        at_work = Task.select(Task.entered_for, Task.workflow).where(Task.id.in_(list(self.running)))
+        return {each.owner_id for each in at_work if each.is_strand} if self.running else set()
+
     @property
     def pause(self) -> str | None:
         if self.project.removed:

@@ -108,14 +108,13 @@ class Task(Row):
 
     class Meta:
         indexes = (
-            (("project", "deleted", "column", "weight", "entered_at", "number"), False),
             (("project", "has_turn"), False),
             (("project", "watched"), False),
         )
 
     @property
     def graph(self) -> Graph:
-        return _graph(self.workflow)
+        return graph_of(self.workflow)
 
     @property
     def node(self) -> Node:
@@ -144,6 +143,11 @@ class Task(Row):
         return not self.entered_for and any(kind_of(node).lane is Lane.LANDING for node in self.graph.nodes)
 
     @property
+    def uses_git(self) -> bool:
+        """If not, its documents are its work."""
+        return bool(self.head) or _changes_files(self.workflow)
+
+    @property
     def landing_node(self) -> str:
         if self.entered_for:
             raise WrongState(f"{self.id} is a part of {self.entered_for}, and lands only with it.", "CANNOT_LAND")
@@ -169,6 +173,10 @@ class Task(Row):
     @property
     def headline(self) -> str:
         return self.title or one_line(self.description)
+
+
+_BOARD = (Task.project, Task.deleted, Task.column, Task.workflow, Task.weight, Task.entered_at, Task.number)
+Task.add_index(*_BOARD, Task.entered_for, name="task_board")
 
 
 class Dependency(Row):
@@ -224,11 +232,16 @@ def snapshot(graph: Graph) -> str:
     return digest
 
 
+@cache
+def _changes_files(digest: str) -> bool:
+    return any(kind_of(node).lane in (Lane.WORK, Lane.LANDING) for node in graph_of(digest).nodes)
+
+
 @lru_cache(256)
 def _digest(graph: Graph) -> str:
     return hashlib.sha256(json.dumps(asdict(graph)).encode()).hexdigest()[:20]
 
 
 @cache
-def _graph(digest: str) -> Graph:
+def graph_of(digest: str) -> Graph:
     return Graph.from_data(Snapshot.get_by_id(digest).graph)

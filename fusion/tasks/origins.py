@@ -53,7 +53,7 @@ def file(project: Project, new: NewTask, cause: Cause, *, trusted: bool) -> tupl
     with transaction():
         if known := task_of(project, cause.source, cause.key):
             return known, False
-        task, label = authoring.create(project, new), one_line(cause.label)
+        task, label = authoring.create(project, new, unattended=True), one_line(cause.label)
         link = cause.link if cause.link.startswith(("https://", "http://", "/")) else ""
         Origin.create(task=task, project_id=project.id, source=cause.source, key=cause.key, label=label, link=link)
         if not trusted and not task.outcome:

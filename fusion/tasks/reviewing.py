@@ -14,6 +14,7 @@ from fusion.repo.repository import Repository
 from fusion.store.changes import Change, announce
 from fusion.store.database import transaction
 from fusion.tasks import authoring, changes, line_comments, looks, steering
+from fusion.tasks.attachments import Upload
 from fusion.tasks.line_comments import LineComment, Placed, Side
 from fusion.tasks.models import Task, find
 from fusion.text import one_line
@@ -78,8 +79,8 @@ def saw(task_id: str, head: str) -> None:
     looks.note(task, changes.known_commit(task, head))
 
 
-def decide(task_id: str, decision: Decision) -> Task:
-    return _approve(task_id, decision) if decision.verdict == "approve" else _return(task_id, decision)
+def decide(task_id: str, decision: Decision, files: Sequence[Upload] = ()) -> Task:
+    return (_approve if decision.verdict == "approve" else _return)(task_id, decision, files)
 
 
 def send_back(task_id: str, text: str) -> Task:
@@ -99,16 +100,19 @@ def placed(task: Task, comments: Sequence[LineComment]) -> list[Placed]:
     return [line_comments.place(now.git, each, *blobs[each.path]) for each in comments]
 
 
-def _approve(task_id: str, decision: Decision) -> Task:
+def _approve(task_id: str, decision: Decision, files: Sequence[Upload]) -> Task:
     with transaction():
         task = find(task_id)
         if decision.head not in (None, task.head):
             raise WrongState(f"{task.id} has changed since you read it. Look at what is new first.", "HEAD_MOVED")
-        authoring.note(task, decision.text)
+        if files:
+            authoring.attach(task_id, files, decision.text)
+        else:
+            authoring.note(task, decision.text)
         return steering.merge(task_id)
 
 
-def _return(task_id: str, decision: Decision) -> Task:
+def _return(task_id: str, decision: Decision, files: Sequence[Upload] = ()) -> Task:
     """Every draft goes in one message. An executor that is at work hears it without being stopped."""
     task = find(task_id)
     spots = {each.comment.id: each.spot for each in placed(task, line_comments.drafts(task))}
@@ -116,7 +120,7 @@ def _return(task_id: str, decision: Decision) -> Task:
     with transaction():
         task = find(task_id)
         drafts = sorted(line_comments.drafts(task), key=lambda each: (each.path, each.line))
-        if not drafts and not decision.text.strip():
+        if not (drafts or files or decision.text.strip()):
             raise BadInput("Say what should change, or comment on a line.", "NOTHING_TO_SEND")
         LineComment.update(sent_at=time.time()).where(LineComment.id.in_([each.id for each in drafts])).execute()
         if seen:
@@ -124,7 +128,7 @@ def _return(task_id: str, decision: Decision) -> Task:
         comments = [Placed(each, spots.get(each.id, (each.side, each.line))) for each in drafts]
         is_building = task.cursor == task.graph.entry(Role.WORK) and not (task.ask or task.paused or task.is_put_away)
         send = authoring.comment if is_building else steering.send_back
-        return send(task_id, line_comments.for_agent(decision.text, comments))
+        return authoring.say(send, task_id, line_comments.for_agent(decision.text, comments), files)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What the verbs accept, from any door."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, Field
 
@@ -12,6 +12,7 @@ from fusion.tasks import plans
 from fusion.tasks.models import Priority
 from fusion.text import printable
 from fusion.workflow import answers
+from fusion.workflow.graph import Role
 
 
 def _is_a_model(name: str) -> str:
@@ -57,15 +58,24 @@ class Choices(Input):
         return {key: value for key, value in {**before, **given}.items() if value}
 
 
-class NewTask(Choices):
+class Within(Input):
+    """A task's workflow, and what it chooses there."""
+
+    workflow_id: Annotated[str | None, Field(max_length=500, description="Default: the project's `workflow`")] = None
+    groups: Annotated[Groups | None, Field(description="The workflow's optional parts. Default: its usual ones")] = None
+    fast: Annotated[bool, Field(description="Skip optional checks")] = False
+    fields: Fields = Field(default_factory=dict, description="Values for the workflow's own fields")
+
+    @property
+    def within(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, include=set(Within.model_fields))
+
+
+class NewTask(Within, Choices):
     description: Words
     title: Title | None = None
     priority: Priority = Priority.NORMAL
     dependencies: TaskIds = Field(default_factory=list)
-    workflow_id: Annotated[str | None, Field(description="Default: the project's setting `workflow`")] = None
-    groups: Annotated[Groups | None, Field(description="The workflow's optional parts. Default: its usual ones")] = None
-    fast: Annotated[bool, Field(description="Skip optional checks")] = False
-    fields: Fields = Field(default_factory=dict)
     column: str | None = None
     race: Race = Field(default_factory=list)
 
@@ -83,6 +93,7 @@ class TaskChanges(Choices):
 
 class Move(Input):
     column: str
+    role: Annotated[Role | None, Field(description="Give it if `column` is one of another workflow")] = None
     paused: bool | None = None
 
 

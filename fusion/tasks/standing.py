@@ -90,6 +90,8 @@ def _standing(task: Task, needs: list[Task], gate: Gate, engine_up: bool) -> Sta
         return stands(Status.FAILED if task.ask == Ask.ERROR else Status.WAITING, task.reason, *_offers(task))
     if engine_up and (job := gate.running.get(task.id)):
         return stands(Status.RUNNING, activity=job.activity, child=job.guest)
+    if engine_up and task.graph.regions and task.id in gate.running_in_parts:
+        return stands(Status.RUNNING)
     if task.reason and not gate.pause:
         return stands(Status.QUEUED, task.reason, *([Action.CONTINUE] if task.kind.asks else []))
     return stands(Status.QUEUED, gate.obstacle(task, task.kind.lane, needs) or no_obstacle(engine_up))

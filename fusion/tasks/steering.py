@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from fusion.errors import BadInput, WrongState
 from fusion.store import events
 from fusion.store.database import transaction
-from fusion.tasks import authoring, configuration, dependencies, standing, transition, undoing
+from fusion.tasks import authoring, choosing, configuration, dependencies, standing, transition, undoing
 from fusion.tasks.models import Task, family, find
 from fusion.tasks.standing import Action
 from fusion.text import listed, one_line
@@ -16,12 +16,12 @@ from fusion.workflow.graph import Role
 from fusion.workflow.outcomes import Ask, Outcome
 
 
-def move(task_id: str, column_id: str, paused: bool | None = None) -> Task:
+def move(task_id: str, column_id: str, paused: bool | None = None, role: Role | None = None) -> Task:
     """Unless told, it pauses a card that is reopened or moved back to where tasks wait, or it would start at once."""
     with transaction():
         task = find(task_id)
         graph = task.graph
-        column = graph.column_named(column_id)
+        column = choosing.column(task.project, graph, column_id, role)
         if column.id == task.column:
             return task
         if not column.entry:
@@ -98,7 +98,7 @@ def merge(task_id: str) -> Task:
             return task
         if task.role is not Role.REVIEW or not (task.ask or task.paused):
             raise WrongState(f"{task.id} is not waiting in review, so it cannot be landed yet.", "NOT_IN_REVIEW")
-        asked = {"asked_to_land": True, "passed_over": authoring.last_comment(task)}
+        asked = {"asked_to_land": True, "passed_over": authoring.last_comment(task), "handed_over": ""}
         transition.enter(task, landing, "task:approved", "You asked for it to land.", patch=asked)
     return task
 

@@ -6,11 +6,11 @@ from typing import Any
 from peewee import Case, fn
 
 from fusion.errors import BadInput
-from fusion.store.projects import Project
-from fusion.tasks import board
+from fusion.tasks import board, filters, layouts
 from fusion.tasks.board import Card
+from fusion.tasks.layouts import Layout
 from fusion.tasks.models import Priority, Task
-from fusion.workflow import library
+from fusion.workflow.graph import Role
 
 PAGE = 50
 USUAL_ORDER = "-updated"
@@ -19,12 +19,12 @@ USUAL_ORDER = "-updated"
 @dataclass(frozen=True)
 class Row:
     card: Card
-    column: str
     updated_at: float
 
 
 @dataclass(frozen=True)
 class Table:
+    workflow_id: str
     rows: list[Row]
     total: int
     page: int
@@ -38,30 +38,29 @@ class Table:
         return self.first + len(self.rows) - 1
 
 
-def of(project: Project, query: str, order: str, page: int) -> Table:
+def of(layout: Layout, query: str, order: str, page: int) -> Table:
     """`order` is a key of `_keys`, with a minus sign for the greatest first."""
-    keys = _keys()
+    keys = _keys(layout)
     if (key := keys.get(order.removeprefix("-"))) is None:
         raise BadInput(f"The list can be sorted by {', '.join(keys)}, with a minus sign in front to turn it round.")
-    found = board.matching(project, query).where(~Task.archived)
-    total = found.count()
+    spots = [spot for each in layout.spots(query).values() for spot in each if spot.column.role is not Role.ARCHIVE]
+    found = filters.tasks(layout.project, query).where(filters.HAS_A_CARD, *layouts.at(spots))
+    total = sum(spot.total for spot in spots)
     page = max(1, min(page, -(-total // PAGE)))
     ordering = [each.desc() if order.startswith("-") else each.asc() for each in (key, Task.number)]
     ids = [each.id for each in found.select(Task.id).order_by(*ordering).paginate(page, PAGE)]  # Sorts little.
     tasks = list(Task.select(*board.CARD_FIELDS, Task.updated_at).where(Task.id.in_(ids)).order_by(*ordering))
-    cards = board.cards(project, tasks)
-    rows = [
-        Row(card, task.graph.column_named(task.column).name, task.updated_at)
-        for task, card in zip(tasks, cards, strict=True)
-    ]
-    return Table(rows, total, page)
+    cards = board.cards(layout.project, tasks)
+    rows = [Row(card, task.updated_at) for task, card in zip(tasks, cards, strict=True)]
+    return Table(layout.graph.id, rows, total, page)
 
 
-def _keys() -> dict[str, Any]:
+def _keys(layout: Layout) -> dict[str, Any]:
+    places = {spot.column_id: layout.graph.columns.index(layout.place(spot.column)) for spot in layout.every_spot}
     return {
         "id": Task.number,
         "title": fn.LOWER(fn.COALESCE(fn.NULLIF(Task.title, ""), fn.SUBSTR(Task.description, 1, 60))),
-        "column": Case(Task.column, [(column.id, place) for place, column in enumerate(library.load().columns)]),
+        "column": Case(Task.column, list(places.items())) if places else Task.column,
         "priority": Case(Task.priority, [(each.value, each.level) for each in Priority]),
         "updated": Task.updated_at,
     }

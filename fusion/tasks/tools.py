@@ -15,7 +15,7 @@ from fusion.store import projects
 from fusion.tasks import attachments, authoring, board, documents, file_shapes, steering, writings
 from fusion.tasks.documents import Document
 from fusion.tasks.models import Priority, Task, find
-from fusion.tasks.schemas import DocumentText, ModelName, NewTask, TaskIds, Title
+from fusion.tasks.schemas import DocumentText, ModelName, NewTask, TaskIds, Title, Within
 from fusion.text import clipped
 
 LONGEST_TEXT = 8_000
@@ -38,7 +38,7 @@ class AboutTask(Call):
         return self.id
 
 
-class Create(InProject):
+class Create(InProject, Within):
     """Put a task on the board. Agents then plan, build, test, review and land it."""
 
     description: Words
@@ -51,7 +51,7 @@ class Create(InProject):
 class List(InProject):
     """List tasks, oldest first, with where each stands."""
 
-    column: str = Field("", description="triage, todo, in-progress, in-review, done or archived")
+    column: str = Field("", description="Such as todo, in-review or done. Each workflow has its own")
     q: str = Field("", description="Words to search for")
     include_archived: bool = False
     limit: int = Field(50, ge=1, le=200)

@@ -9,14 +9,19 @@ from markupsafe import Markup
 from fusion.api import exchange
 from fusion.forges import pulls
 from fusion.store import projects, settings
-from fusion.tasks import board, readiness
+from fusion.store.projects import Project
+from fusion.tasks import board, choosing, layouts, readiness
 from fusion.tasks.board import Card, Pile
+from fusion.tasks.layouts import Layout
 from fusion.tasks.models import find
 from fusion.web.filters import here_with
 from fusion.web.pages import Page, Regions, live_page, part, required_project
 from fusion.workflow import library
+from fusion.workflow.graph import Role
 
 routes = Blueprint("board", __name__)
+
+routes.add_app_template_filter(board.field_text)
 
 _PARTS = "board/parts.html"
 
@@ -59,21 +64,34 @@ def task_query() -> str:
     return " ".join([request.args.get("q", ""), *filters]).strip()
 
 
+def chosen_layout(project: Project) -> Layout:
+    return layouts.of(project, request.args.get("workflow", ""))
+
+
 def _last_project_cookie() -> str:
     return f"{current_app.config['SESSION_COOKIE_NAME']}-project"
 
 
 def _page(*, archive: bool) -> Page:
     project, query = required_project(), task_query()
-    pages = {column.id: exchange.number(f"page-{column.id}", 1) for column in library.load().columns}
-    piles = board.piles(project, query, pages, archive=archive)
+    layout = chosen_layout(project)
+    pages = {column.id: exchange.number(f"page-{column.id}", 1) for column in layout.graph.columns}
+    piles = board.piles(layout, query, pages, archive=archive)
     chosen, queue = settings.of(project), board.merge_queue(project)
-    regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, readiness.model_problem(chosen))}
+    problems = readiness.model_problem(chosen), not choosing.saved(library.default(chosen))
+    regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, *problems)}
+    regions["workflows"] = part(_PARTS, "switcher", layout, layout.in_use(archive=archive), piles)
     regions |= {"target": part(_PARTS, "target", chosen), "pause": part(_PARTS, "pause_all", project, chosen)}
     badges = pulls.badges(card.id for pile in piles for card in pile.cards if not card.outcome)
+    has_queue = not layout.is_narrowed or any(card.id in queue.tasks for pile in piles for card in pile.cards)
+    csrf_token = current_app.config["CSRF_TOKEN"]
     for pile in piles:
-        cards = Markup().join(_card(card, badges.get(card.id), current_app.config["CSRF_TOKEN"]) for card in pile.cards)
-        regions[f"pile-{pile.column.id}"] = part(_PARTS, "pile", pile, cards, query, queue)
+        cards = Markup().join(
+            _card(card, badges.get(card.id), card.whence(pile.workflow_id, pile.column), csrf_token)
+            for card in pile.cards
+        )
+        queued = queue if pile.column == layout.graph.column_for(Role.REVIEW) and has_queue else None
+        regions[f"pile-{pile.column.id}"] = part(_PARTS, "pile", pile, cards, query, queued)
         regions[f"count-{pile.column.id}"] = part(_PARTS, "count", pile)
 
     if archive:
@@ -81,15 +99,15 @@ def _page(*, archive: bool) -> Page:
         regions["deleted"] = part(_PARTS, "deleted", deleted)
 
     def context() -> dict[str, Any]:
-        showing = request.args.get("column") or _most_urgent(piles).column.id
-        return {"piles": piles, "archive": archive, "showing": showing}
+        showing = next((each for each in piles if each.column.id == request.args.get("column")), _most_urgent(piles))
+        return {"piles": piles, "archive": archive, "showing": showing.column.id, "workflow": layout.graph.id}
 
     return Page("board/show.html", project, regions, context)
 
 
 @lru_cache(1024)
-def _card(card: Card, pull: pulls.Badge | None, csrf_token: str) -> Markup:
-    return part(_PARTS, "card", card, pull)
+def _card(card: Card, pull: pulls.Badge | None, whence: str, csrf_token: str) -> Markup:
+    return part(_PARTS, "card", card, pull, whence)
 
 
 def _most_urgent(piles: list[Pile]) -> Pile:

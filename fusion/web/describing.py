@@ -7,7 +7,7 @@ from fusion.api import exchange, uploads
 from fusion.tasks import authoring, deriving, search
 from fusion.tasks.models import refined, refinements
 from fusion.tasks.schemas import Feedback, NewTask
-from fusion.web import replies
+from fusion.web import chooser, replies
 from fusion.web.pages import part
 
 routes = Blueprint("describing", __name__)
@@ -18,7 +18,8 @@ routes.add_app_template_global(refinements)
 @routes.post("/tasks")
 @uploads.taken
 def create() -> ResponseReturnValue:
-    task = authoring.create(exchange.project(), NewTask.parse(replies.form_fields()), files=uploads.given())
+    project = exchange.project()
+    task = authoring.create(project, NewTask.parse(chooser.form_fields(project)), files=uploads.given())
     return replies.stay(f"Added {task.id}.", link=url_for("tasks.show", task_id=task.id))
 
 

@@ -14,7 +14,7 @@ from fusion.planning.models import Interview
 from fusion.planning.schemas import Answer, DraftChanges, NewInterview, Subtask, Subtasks
 from fusion.tasks import board, loose_files
 from fusion.tasks.models import Task
-from fusion.web import replies
+from fusion.web import chooser, replies
 from fusion.web.pages import ROWS_A_PAGE, Page, Regions, live_page, part, required_project
 from fusion.web.replies import Undo
 
@@ -56,7 +56,8 @@ def show(interview_id: int) -> Page:
 @routes.post("/interviews")
 @uploads.taken
 def start() -> ResponseReturnValue:
-    return _go_to(interviews.start(exchange.project(), NewInterview.parse(replies.form_fields()), uploads.given()))
+    project = exchange.project()
+    return _go_to(interviews.start(project, NewInterview.parse(chooser.form_fields(project)), uploads.given()))
 
 
 @routes.post("/tasks/<task_id>/break-down")

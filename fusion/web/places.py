@@ -41,7 +41,7 @@ BOARD = Place(
     _sections(
         ("Board", "/"), ("List", "/list"), ("Graph", "/graph"), ("Activity", "/activity"), ("Archive", "/archive")
     ),
-    carries=("q", "priority", "status"),
+    carries=("q", "priority", "status", "workflow"),
     on_phone_bar=True,
 )
 PLACES = (

@@ -4,6 +4,7 @@ from flask import Blueprint, url_for
 from flask.typing import ResponseReturnValue
 from htmx_flask import request
 
+from fusion.api import uploads
 from fusion.api.reviews import ONE_COMMENT
 from fusion.tasks import reviewing
 from fusion.tasks.line_comments import LineComment
@@ -44,9 +45,10 @@ def saw(task_id: str) -> ResponseReturnValue:
 
 
 @routes.post("/tasks/<task_id>/review")
+@uploads.taken
 def decide(task_id: str) -> ResponseReturnValue:
     decision = Decision.parse(replies.form_fields())
-    reviewing.decide(task_id, decision)
+    reviewing.decide(task_id, decision, uploads.given())
     return replies.stay(
         "Approved. It joins the merge queue." if decision.verdict == "approve" else "Sent to the agent."
     )

@@ -28,7 +28,7 @@ routes.add_app_template_filter(diffs.runs, "runs")
 routes.add_app_template_filter(file_tree.anchor, "anchor")
 
 
-@task_tab("changes", 40, wide=True, behaviours="line_comments file_keys")
+@task_tab("changes", 40, wide=True, behaviours="line_comments file_keys", applies=lambda task: task.uses_git)
 def _changes(task: Task, card: Card) -> Regions:
     try:
         files, problem = (found.files if (found := changes.of(task, request.args.get("since"))) else []), None

@@ -15,6 +15,7 @@ from fusion.tasks import configuration
 from fusion.tasks.schemas import Credentials
 from fusion.web import replies
 from fusion.web.pages import Page, Regions, chosen_project, live_page, part
+from fusion.workflow import library
 
 routes = Blueprint("settings", __name__, url_prefix="/settings")
 
@@ -27,6 +28,12 @@ class Field:
     source: Source
     can_reset: bool
     options: tuple[str, ...]
+
+    @property
+    def workflows(self) -> dict[str, str]:
+        """A value that names none stays among them, or saving the page would change it unasked."""
+        names = {each.id: each.name for each in library.every()}
+        return names if self.value in names else {self.value: f"{self.value} (does not exist)", **names}
 
     @property
     def is_model(self) -> bool:

@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from fusion.api import exchange, uploads
 from fusion.tasks import authoring
 from fusion.tasks.schemas import NewTask
-from fusion.web import replies
+from fusion.web import chooser, replies
 from fusion.web.pages import chosen_project
 
 routes = Blueprint("share", __name__, url_prefix="/share")
@@ -22,9 +22,19 @@ def show() -> ResponseReturnValue:
     return render_template("pwa/share.html", project=project, shared=request.args)
 
 
+@routes.post("/again")
+@uploads.taken
+def again() -> str:
+    """Without scripts, this is how any form for a new task gets the options of another workflow."""
+    given = replies.form_fields()
+    shared = {**given, "text": given.get("description", "")}
+    return render_template("pwa/share.html", project=exchange.project(given), shared=shared)
+
+
 @routes.post("/confirm")
 @uploads.taken
 def confirm() -> ResponseReturnValue:
-    fields = replies.form_fields()
-    task = authoring.create(exchange.project(fields), NewTask.parse(fields), files=uploads.given())
+    project = exchange.project(replies.form_fields())
+    fields = {name: value for name, value in chooser.form_fields(project).items() if name != "projectId"}
+    task = authoring.create(project, NewTask.parse(fields), files=uploads.given())
     return replies.go(url_for("tasks.show", task_id=task.id), f"Added {task.id}.")

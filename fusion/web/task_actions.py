@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 from fusion.api import uploads
 from fusion.tasks import authoring, races, reviewing, steering, undoing
 from fusion.tasks.models import Task, find
-from fusion.tasks.schemas import Choice, Message, Move, OptionalMessage, PlanText, Rewind, TaskChanges
-from fusion.web import replies
+from fusion.tasks.schemas import Choice, Message, Move, OptionalMessage, PlanText, Rewind, SentEvent, TaskChanges
+from fusion.web import chooser, replies
 from fusion.web.replies import Undo
 
 routes = Blueprint("task_actions", __name__, url_prefix="/tasks/<task_id>")
@@ -29,7 +29,10 @@ def act(task_id: str, verb: str) -> ResponseReturnValue:
 @routes.post("/move")
 def move(task_id: str) -> ResponseReturnValue:
     was, wanted = find(task_id), Move.parse(replies.form_fields())
-    return _moved(steering.move(task_id, wanted.column, wanted.paused), was)
+    task = steering.move(task_id, wanted.column, wanted.paused, wanted.role)
+    if task.column == was.column != wanted.column:
+        return replies.stay(f"{task.id} stays in {task.graph.column_named(task.column).name}, its own column for that.")
+    return _moved(task, was)
 
 
 @routes.post("/retry")
@@ -53,9 +56,16 @@ def comment(task_id: str) -> ResponseReturnValue:
     return replies.stay("Saved as a note." if task.outcome else "Sent. The agent reads it before its next turn.")
 
 
+@routes.post("/events")
+def send_event(task_id: str) -> ResponseReturnValue:
+    sent = SentEvent.parse(replies.form_fields())
+    steering.send_event(task_id, sent.name, sent.value)
+    return replies.stay(f"Sent the event {sent.name}.")
+
+
 @routes.post("/edit")
 def edit(task_id: str) -> ResponseReturnValue:
-    given = replies.form_fields()
+    given = chooser.form_fields()
     lists = {name: given[name].replace(",", " ").split() for name in ("dependencies", "race") if name in given}
     task = authoring.edit(task_id, TaskChanges.parse({**given, **lists}))
     return replies.go(url_for("tasks.show", task_id=task.id), "Saved.")
@@ -98,7 +108,13 @@ def _say(verb: Callable[[str, str], Task], task_id: str, shape: type[Message | O
 def _moved(task: Task, was: Task) -> ResponseReturnValue:
     if task.column == was.column:
         return replies.stay()
-    how = "" if task.archived else ", with nothing landed" if task.outcome == "closed" else ", paused" * task.paused
+    how = (
+        ""
+        if task.archived
+        else ", with nothing landed"
+        if task.outcome == "closed" and task.uses_git
+        else ", paused" * task.paused
+    )
     message = f"{task.id} is in {task.graph.column_named(task.column).name}{how}."
     # A card that was waiting must not come back running, since its steps start again and may end in a landing.
     back = {"column": was.column, "paused": str(bool(was.paused or was.ask))}

@@ -10,7 +10,7 @@ from fusion.api import exchange
 from fusion.errors import NotFound
 from fusion.harness import transcript
 from fusion.store import events, settings
-from fusion.tasks import authoring, board, changes, dependencies, origins, plans, races, undoing
+from fusion.tasks import authoring, board, changes, dependencies, origins, plans, races, undoing, writings
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task, find
 from fusion.text import camel
@@ -23,19 +23,20 @@ routes.add_app_template_global(origins.of, "origin_of")
 
 
 @live_page(routes, "/tasks/<task_id>", "/tasks/<task_id>/<tab>")
-def show(task_id: str, tab: str = "plan") -> Page:
+def show(task_id: str, tab: str = "") -> Page:
     task = find(task_id, deleted_too=True)
-    if not (chosen := task_tabs.TABS.get(tab)):
+    tabs = task_tabs.of(task)
+    if not (chosen := task_tabs.TABS.get(tab) if tab else tabs[0]):
         raise NotFound("A task has no such tab.")
     card = board.cards(task.project, [task])[0]
     regions: Regions = {
         "task-head": part("tasks/parts.html", "head", task, card),
-        "task-call": part("tasks/parts.html", "call", task, card, undoing.reverted_by(task)),
+        "task-call": part("tasks/parts.html", "call", task, card, undoing.reverted_by(task), settings.of(task.project)),
         "task-send": part("tasks/composer.html", "send", task, card),
         "task-facts": part("tasks/parts.html", "facts", task, task.usage, dependencies.of([task.id])[task.id]),
         **chosen.draw(task, card),
     }
-    shown = {"task": task, "tab": chosen, "tabs": task_tabs.of(task)}
+    shown = {"task": task, "tab": chosen, "tabs": tabs}
     return Page("tasks/show.html", task.project, regions, lambda: shown, None if chosen.follows_others else task.id)
 
 
@@ -70,10 +71,21 @@ def edit_plan(task_id: str) -> str:
     return render_template("tasks/edit_plan.html", project=task.project, task=task, plan=plan)
 
 
-@task_tab("plan", 10)
+@task_tab("documents", 5, applies=lambda task: not task.uses_git)
+def _documents(task: Task, card: Card) -> Regions:
+    """The latest comes first, since it is what the earlier ones led to."""
+    found = [writings.read(task, each.key) for each in sorted(writings.of(task), key=lambda each: -each.id)]
+    return {"tab": part("tasks/files.html", "readings", task, found) + _request_and_plan(task, card)}
+
+
+@task_tab("plan", 10, applies=lambda task: task.uses_git)
 def _plan(task: Task, card: Card) -> Regions:
+    return {"tab": _request_and_plan(task, card)}
+
+
+def _request_and_plan(task: Task, card: Card) -> Markup:
     comments = events.about(task.id, kind=authoring.COMMENT)
-    return {"tab": part("tasks/plan.html", "plan", task, card, plans.of(task), comments)}
+    return part("tasks/plan.html", "plan", task, card, plans.of(task), comments)
 
 
 @task_tab("transcript", 30, behaviours="follow")

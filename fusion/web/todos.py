@@ -8,8 +8,9 @@ from fusion.api import exchange
 from fusion.planning import todos
 from fusion.planning.models import TodoList
 from fusion.planning.schemas import ListName, NewTodo, TodoChanges
+from fusion.tasks.schemas import Within
 from fusion.text import one_line
-from fusion.web import replies
+from fusion.web import chooser, replies
 from fusion.web.pages import Page, Regions, live_page, part, required_project
 from fusion.web.replies import Undo
 
@@ -88,12 +89,17 @@ def restore(todo_id: int) -> ResponseReturnValue:
 
 @routes.post("/todos/<int:todo_id>/task")
 def make_task(todo_id: int) -> ResponseReturnValue:
-    return _back_to(todos.make_task(todo_id).list)
+    return _back_to(todos.make_task(todo_id, _within(todo_id)).list)
 
 
 @routes.post("/todos/<int:todo_id>/interview")
 def start_interview(todo_id: int) -> ResponseReturnValue:
-    return replies.go(url_for("interviews.show", interview_id=todos.start_interview(todo_id).interview_id))
+    todo = todos.start_interview(todo_id, _within(todo_id))
+    return replies.go(url_for("interviews.show", interview_id=todo.interview_id))
+
+
+def _within(todo_id: int) -> Within:
+    return Within.parse(chooser.form_fields(todos.find(todo_id).list.project))
 
 
 def _back_to(todo_list: TodoList, message: str = "", undo: Undo | None = None) -> ResponseReturnValue:

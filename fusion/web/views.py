@@ -9,10 +9,9 @@ from fusion.tasks import bulk, chains, table
 from fusion.tasks.bulk import Bulk
 from fusion.text import counted
 from fusion.web import diagram, replies
-from fusion.web.board import task_query
-from fusion.web.pages import Page, live_page, part, required_project
+from fusion.web.board import chosen_layout, task_query
+from fusion.web.pages import Page, Regions, live_page, part, required_project
 from fusion.web.replies import Undo
-from fusion.workflow import library
 
 EVENTS_A_PAGE = 60
 
@@ -36,19 +35,21 @@ _DONE = {
 @live_page(routes, "/list")
 def listing() -> Page:
     project, query, order = required_project(), task_query(), request.args.get("sort") or table.USUAL_ORDER
+    layout = chosen_layout(project)
     rows = part(
-        "views/list_parts.html", "rows", table.of(project, query, order, exchange.number("page", 1)), order, query
+        "views/list_parts.html", "rows", table.of(layout, query, order, exchange.number("page", 1)), order, query
     )
-    return Page("views/list.html", project, {"rows": rows}, lambda: {"columns": library.load().columns})
+    regions: Regions = {"rows": rows, "workflows": part("board/parts.html", "switcher", layout, layout.in_use())}
+    return Page("views/list.html", project, regions, lambda: {"columns": layout.graph.columns})
 
 
 @routes.post("/list")
 def act() -> ResponseReturnValue:
-    """A button's value is an action, and after a colon the column or priority that it needs."""
-    action, _, value = request.form.get("action", "").partition(":")
+    """A button's value is an action, and after colons the priority, or the column and its role, that it needs."""
+    action, *values = request.form.get("action", "").split(":")
     if not (ids := " ".join(request.form.getlist("ids")).split()):
         return replies.stay("Tick some tasks first.")
-    more = {"column" if action == "move" else "priority": value} if value else {}
+    more = dict(zip(("column", "role") if action == "move" else ("priority",), values, strict=False))
     result = bulk.apply(Bulk.parse({"ids": ids, "action": action, **more}))
     done, opposite = _DONE[action]
     said = [f"{done} {counted(len(result.changed), 'task')}." if result.changed else "Nothing changed."]

@@ -1,6 +1,6 @@
 // The board from the keyboard. Arrows go from card to card, and Shift with left or right moves a card.
 
-import { move } from "./move.js";
+import { move, takes } from "./move.js";
 
 const STEPS = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
 const cardsIn = (parent) => [...parent.querySelectorAll("[data-task]")];
@@ -16,7 +16,8 @@ function arrow(card, across, down, moving) {
   if (!card) return focus(cardsIn(document)[0]);
   const columns = [...document.querySelectorAll("[data-column]")];
   const column = card.closest("[data-column]");
-  if (moving) return across && move(card, columns[columns.indexOf(column) + across]);
+  const open = columns.filter((each) => each === column || takes(each, card));
+  if (moving) return across && move(card, open[open.indexOf(column) + across]);
   const row = cardsIn(column).indexOf(card);
   if (down) return focus(cardsIn(column)[row + down]);
   const filled = columns.filter((each) => cardsIn(each).length);

@@ -1,6 +1,6 @@
 // Dragging a [data-task] onto a [data-column].
 
-import { move } from "./move.js";
+import { move, takes } from "./move.js";
 
 let dragged;
 
@@ -14,6 +14,7 @@ document.addEventListener("dragstart", (event) => {
   event.dataTransfer.effectAllowed = "move";
   event.dataTransfer.setData("text/plain", dragged.dataset.task);
   dragged.classList.add("dragging");
+  for (const each of document.querySelectorAll("[data-column]")) each.classList.toggle("barred", !takes(each, dragged));
 });
 
 document.addEventListener("dragover", (event) => {
@@ -37,4 +38,5 @@ function finish() {
   dragged?.classList.remove("dragging");
   dragged = undefined;
   highlight();
+  for (const each of document.querySelectorAll(".barred")) each.classList.remove("barred");
 }

@@ -34,6 +34,7 @@ _HELP = (
     ("p", "Pause or resume"),
     ("r", "Retry"),
     ("a", "Approve the plan, or land"),
+    ("c", "Continue past a hold"),
     ("q", "Quit"),
 )
 
@@ -70,7 +71,7 @@ def _board(view: View, console: Console, width: int, height: int) -> list[Text]:
 def _column(view: View, number: int, console: Console, width: int, height: int) -> list[Text]:
     pile, is_chosen = view.piles[number], number == view.column
     row, room = view.row_in(pile), height - 3
-    cards = [_card(card, is_chosen and place == row, console, width) for place, card in enumerate(pile.cards)]
+    cards = [_card(card, pile, is_chosen and place == row, console, width) for place, card in enumerate(pile.cards)]
     start = next((start for start in range(row) if sum(map(len, cards[start : row + 1])) <= room), row)
     lines = [_heading(pile, row, is_chosen), _text(" " + "─" * (width - 2), "blue" if is_chosen else "dim")]
     lines += [line for card in cards[start:] for line in card]
@@ -83,9 +84,9 @@ def _heading(pile: Pile, row: int, is_chosen: bool) -> Text:
     return name + _text(f"{place}{pile.total:,}", "dim")
 
 
-def _card(card: Card, is_chosen: bool, console: Console, width: int) -> list[Text]:
+def _card(card: Card, pile: Pile, is_chosen: bool, console: Console, width: int) -> list[Text]:
     lines = [_state(card), *_at_most(2, card.headline, "bold" if is_chosen else "", console, width - 3)]
-    for detail in _details(card):
+    for detail in filter(None, [card.whence(pile.workflow_id, pile.column), *_details(card)]):
         lines += _at_most(2, detail, "dim", console, width - 3)
     edge = _text("▌ " if is_chosen else "  ", "blue")
     return [*(edge + line for line in lines), Text()]
@@ -93,6 +94,8 @@ def _card(card: Card, is_chosen: bool, console: Console, width: int) -> list[Tex
 
 def _state(card: Card) -> Text:
     word, colour = ("✓ Closed", "dim") if card.outcome and not card.commit else _STATES[card.standing.status]
+    if card.outcome and not card.uses_git:
+        word, colour = "✓ Done", "green"
     return _text(f"{card.id} ", "bold") + _text(word, colour)
 
 
@@ -100,7 +103,8 @@ def _details(card: Card) -> list[str]:
     if card.standing.status is not Status.RUNNING:
         return [card.standing.reason] if card.standing.reason else []
     step = card.progress and f"Step {card.progress.step} of {card.progress.steps}: {card.progress.title}"
-    return [each for each in (step or card.doing, card.standing.activity) if each]
+    parts = ", ".join(each.name for each in card.parts)
+    return [each for each in (step or card.doing, card.standing.activity or parts) if each]
 
 
 def _task(opened: Opened, console: Console, width: int, height: int) -> list[Text]:

@@ -8,7 +8,7 @@ from fusion.errors import FusionError, NotFound
 from fusion.harness import transcript
 from fusion.harness.transcript import Entry
 from fusion.store.projects import Project
-from fusion.tasks import board, plans
+from fusion.tasks import board, layouts, plans
 from fusion.tasks.board import PAGE, Card, Pile
 from fusion.tasks.models import find
 from fusion.tasks.standing import Action, Status
@@ -18,7 +18,7 @@ LEAP = 10
 FAR = 10**9
 
 _STEPS = {"up": -1, "down": 1, "page up": -LEAP, "page down": LEAP, "home": -FAR, "end": FAR}
-_STEERING = {"p": "pause", "r": "retry", "a": "approve"}
+_STEERING = {"p": "pause", "r": "retry", "a": "approve", "c": "continue"}
 _SIDEWAYS = {"left": -1, "right": 1}
 
 
@@ -37,8 +37,8 @@ class Opened:
 
 
 class View:
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, workflow: str = "") -> None:
+        self.project, self.workflow = project, workflow
         self.piles: list[Pile] = []
         self.column = 0
         self.rows: dict[str, int] = {}  # The chosen place in each column.
@@ -122,6 +122,7 @@ class View:
             "resume": (steering.unpause, "Resumed"),
             "retry": (steering.retry, "Retried"),
             "approve": (steering.approve_plan, "Approved the plan of"),
+            "continue": (steering.go_on, "Continued"),
             "land": (steering.merge, "Asked to land"),
         }
         if not (offered := offers(card).get(key)):
@@ -136,7 +137,9 @@ class View:
         self.read()
 
     def _read_piles(self) -> None:
-        self.piles = board.piles(self.project, pages={name: row // PAGE + 1 for name, row in self.rows.items()})
+        pages = {name: row // PAGE + 1 for name, row in self.rows.items()}
+        self.piles = board.piles(layouts.of(self.project, self.workflow), pages=pages)
+        self.column = min(self.column, len(self.piles) - 1)  # The workflow may have lost columns.
 
     def _read_task(self, opened: Opened) -> None:
         try:
@@ -156,6 +159,7 @@ def offers(card: Card) -> dict[str, str]:
     possible = (
         ("a", "approve", Action.APPROVE_PLAN in actions),
         ("a", "land", Action.MERGE in actions),
+        ("c", "continue", Action.CONTINUE in actions),
         ("r", "retry", Action.RETRY in actions),
         ("p", "resume", Action.UNPAUSE in actions),
         ("p", "pause", card.standing.status not in (Status.DONE, Status.PAUSED)),
