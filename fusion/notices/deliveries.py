@@ -13,7 +13,8 @@ from fusion.store.changes import Change, announce
 from fusion.store.database import transaction
 from fusion.store.events import Event
 from fusion.store.prepared import Prepared
-from fusion.tasks import needs
+from fusion.tasks import filters, needs
+from fusion.tasks.models import Task
 from fusion.text import one_line
 
 REST = 30
@@ -69,7 +70,7 @@ def _send_now(receiver: Receiver, delivery_id: str, news: list[Event]) -> Notice
 def _deliver(receiver_id: str, batch: list[Event]) -> bool:
     if not (receiver := Receiver.with_id(receiver_id)):
         return False
-    news = [event for event in batch if _concerns(receiver, event)]
+    news = _without_strands([event for event in batch if _concerns(receiver, event)])
     if not (news := wording.still_news(news) if receiver.kind == Kind.MESSAGE else news):
         if receiver.problem:
             with transaction():
@@ -89,6 +90,12 @@ def _deliver(receiver_id: str, batch: list[Event]) -> bool:
     if again and isinstance(error, Unavailable):
         raise TryLater(error.seconds)
     return True
+
+
+def _without_strands(news: list[Event]) -> list[Event]:
+    quiet = {event.subject for event in news if event.kind not in filters.NEWS_OF_A_STRAND}
+    strands = set(Task.select(Task.id).where(Task.id.in_(quiet), filters.IS_STRAND).scalars()) if quiet else set()
+    return [event for event in news if event.subject not in strands or event.kind in filters.NEWS_OF_A_STRAND]
 
 
 def _concerns(receiver: Receiver, event: Event) -> bool:
