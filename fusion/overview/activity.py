@@ -28,7 +28,7 @@ def latest(project: Project, query: str, *, everything: bool, limit: int, before
         of_a_strand = fn.EXISTS(Task.select(Task.id).where(Task.id == Event.subject, filters.IS_STRAND))
         found = found.where(Event.kind.not_in(ROUTINE), Event.kind.in_(filters.NEWS_OF_A_STRAND) | ~of_a_strand)
     if query:
-        found = found.where(Event.subject.in_(filters.tasks(project, query).select(Task.id)))
+        found = found.where(Event.subject.in_(filters.tasks(project.id, query).select(Task.id)))
     if before:
         found = found.where(Event.id < before)
     events = list(found.order_by(Event.id.desc()).limit(limit))

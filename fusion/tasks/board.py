@@ -2,15 +2,17 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from peewee import Node, fn
+from peewee import ModelSelect, Node, fn
 
+from fusion.store.prepared import Prepared
 from fusion.store.projects import Project
 from fusion.tasks import filters, layouts, plans, standing
 from fusion.tasks.gate import Gate
-from fusion.tasks.layouts import Layout
+from fusion.tasks.layouts import Layout, Spot
 from fusion.tasks.models import Task
 from fusion.tasks.standing import Standing, Status
 from fusion.workflow import approvals
@@ -113,14 +115,12 @@ def merge_queue(project: Project) -> MergeQueue:
 def piles(layout: Layout, query: str = "", pages: Mapping[str, int] = {}, *, archive: bool = False) -> list[Pile]:
     """The live columns, or the archive alone."""
     spots = layout.spots(query)
-    found = filters.tasks(layout.project, query).select(*CARD_FIELDS).where(filters.HAS_A_CARD)
-    ordered = found.order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
     shown = []
     for column in layout.graph.columns:
         if (column.role is Role.ARCHIVE) == archive:
             total = sum(spot.total for spot in spots[column.id])
             page = max(1, min(pages.get(column.id, 1), -(-total // PAGE)))
-            tasks = list(ordered.where(*layouts.at(spots[column.id])).paginate(page, PAGE)) if total else []
+            tasks = _page(layout.project, query, spots[column.id], page) if total else []
             shown.append((column, tasks, total, page))
     every = {card.id: card for card in cards(layout.project, [task for _, tasks, _, _ in shown for task in tasks])}
     return [
@@ -170,9 +170,9 @@ def listing(
     project: Project, *, column: str = "", query: str = "", archived: bool = False, after: int = 0, limit: int
 ) -> list[Task]:
     """Oldest first, from the task after number `after`."""
-    found = filters.tasks(project, query, by_number=True).where(Task.number > after)
+    found = filters.tasks(project.id, query, by_number=True).where(Task.number > after)
     if column:
-        found = found.where(*layouts.at(layouts.of(project).called(column)))
+        found = found.where(*layouts.at([spot.place for spot in layouts.of(project).called(column)]))
     elif not archived:
         found = found.where(~Task.archived)
     return list(found.order_by(Task.number).limit(limit))
@@ -194,6 +194,23 @@ def in_a_listed_project() -> Node:
 
 def field_text(value: Value) -> str:
     return ("Yes" if value else "No") if isinstance(value, bool) else str(value)
+
+
+def _page(project: Project, query: str, spots: list[Spot], page: int) -> list[Task]:
+    places = tuple(spot.place for spot in spots)
+    if query or page > 1:
+        return list(_in_order(project.id, query, places).paginate(page, PAGE))
+    return _first_page(project.id, places).rows()
+
+
+@lru_cache(256)
+def _first_page(project_id: int, places: tuple[tuple[str, str], ...]) -> Prepared:
+    return Prepared(lambda: _in_order(project_id, "", places).limit(PAGE))
+
+
+def _in_order(project_id: int, query: str, places: Sequence[tuple[str, str]]) -> "ModelSelect[Task]":
+    found = filters.tasks(project_id, query).select(*CARD_FIELDS).where(filters.HAS_A_CARD, *layouts.at(places))
+    return found.order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
 
 
 def _strands(tasks: list[Task]) -> list[Task]:

@@ -30,7 +30,9 @@ def of(project: Project, query: str) -> Chains:
         neighbours[first].append(then)
         neighbours[then].append(first)
     starts = (
-        [task_id for (task_id,) in db.execute(filters.tasks(project, query).select(Task.id))] if query else neighbours
+        [task_id for (task_id,) in db.execute(filters.tasks(project.id, query).select(Task.id))]
+        if query
+        else neighbours
     )
     reached = _nearest_first(sorted((each for each in starts if each in neighbours), key=_number), neighbours)
     tasks = list(Task.select(*board.CARD_FIELDS).where(Task.id.in_(reached[:MOST])).order_by(Task.number))

@@ -9,7 +9,6 @@ from peewee import ModelSelect, Node
 from fusion.engine.jobs import Job
 from fusion.engine.presence import engine_is_up
 from fusion.errors import BadInput
-from fusion.store.projects import Project
 from fusion.tasks import choosing, search, transition
 from fusion.tasks.models import Priority, Snapshot, Task, graph_of
 from fusion.tasks.standing import Status
@@ -29,10 +28,10 @@ NEWS_OF_A_STRAND = ("task:waiting", "task:failed", "task:comment", "task:notice"
 """The rest of its events are steps of its owner."""
 
 
-def tasks(project: Project, query: str, *, by_number: bool = False) -> "ModelSelect[Task]":
+def tasks(project_id: int, query: str, *, by_number: bool = False) -> "ModelSelect[Task]":
     """`by_number` hides the project from the planner, which would otherwise sort all of its tasks for one page."""
     owner = Task.project + 0 if by_number else Task.project
-    return Task.select().where(owner == project.id, Task.deleted == False, *matching(query))
+    return Task.select().where(owner == project_id, Task.deleted == False, *matching(query))
 
 
 def matching(query: str) -> list[Node]:

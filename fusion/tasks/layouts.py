@@ -1,6 +1,7 @@
 """The columns that a board has, and the one in which each task stands, whatever workflow it started with."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +27,10 @@ class Spot:
     total: int
 
     @property
+    def place(self) -> tuple[str, str]:
+        return self.digest, self.column_id
+
+    @property
     def graph(self) -> Graph:
         return graph_of(self.digest)
 
@@ -48,18 +53,18 @@ class Layout:
     is_narrowed: bool  # To the tasks of that workflow.
     every_spot: list[Spot]
 
-    def place(self, column: Column) -> Column:
+    def column_for(self, column: Column) -> Column:
         return choosing.counterpart(self.graph, column.id, column.role)
 
     def spots(self, query: str = "") -> dict[str, list[Spot]]:
         """By the id of the column in which they stand."""
         found = self.every_spot
         if query:
-            found = [Spot(*row) for row in db.execute(_counted(filters.tasks(self.project, query)))]
+            found = [Spot(*row) for row in db.execute(_counted(filters.tasks(self.project.id, query)))]
         placed: dict[str, list[Spot]] = {column.id: [] for column in self.graph.columns}
         for spot in found:
             if not self.is_narrowed or spot.graph.id == self.graph.id:
-                placed[self.place(spot.column).id].append(spot)
+                placed[self.column_for(spot.column).id].append(spot)
         return placed
 
     def in_use(self, *, archive: bool = False) -> list[InUse]:
@@ -81,7 +86,7 @@ class Layout:
         found = [
             spot
             for spot in self.every_spot
-            if self.place(spot.column) == drawn or choosing.named(spot.graph, name) == spot.column
+            if self.column_for(spot.column) == drawn or choosing.named(spot.graph, name) == spot.column
         ]
         if found or drawn:
             return found
@@ -102,12 +107,12 @@ def of(project: Project, workflow: str = "") -> Layout:
     return Layout(project, graph, True, spots)
 
 
-def at(spots: list[Spot]) -> list[Node]:
+def at(places: Sequence[tuple[str, str]]) -> list[Node]:
     """With a list for each column of the index, SQLite reads only a page of each spot, and merges those."""
-    columns, digests = {spot.column_id for spot in spots}, {spot.digest for spot in spots}
+    columns, digests = {column for _, column in places}, {digest for digest, _ in places}
     conditions: list[Node] = [Task.column.in_(sorted(columns)), Task.workflow.in_(sorted(digests))]
-    if len(spots) < len(columns) * len(digests):
-        conditions.append(Task.workflow.concat(Task.column).in_([spot.digest + spot.column_id for spot in spots]))
+    if len(places) < len(columns) * len(digests):
+        conditions.append(Task.workflow.concat(Task.column).in_(list(map("".join, places))))
     return conditions
 
 
@@ -116,6 +121,4 @@ def _counted(tasks: "ModelSelect[Task]") -> "ModelSelect[Task]":
     return counts.group_by(Task.column, Task.workflow)
 
 
-_EVERY_SPOT = Prepared(
-    lambda project_id: _counted(Task.select().where(Task.project == project_id, Task.deleted == False))
-)
+_EVERY_SPOT = Prepared(lambda project_id: _counted(filters.tasks(project_id, "")))

@@ -44,7 +44,7 @@ def of(layout: Layout, query: str, order: str, page: int) -> Table:
     if (key := keys.get(order.removeprefix("-"))) is None:
         raise BadInput(f"The list can be sorted by {', '.join(keys)}, with a minus sign in front to turn it round.")
     spots = [spot for each in layout.spots(query).values() for spot in each if spot.column.role is not Role.ARCHIVE]
-    found = filters.tasks(layout.project, query).where(filters.HAS_A_CARD, *layouts.at(spots))
+    found = filters.tasks(layout.project.id, query).where(filters.HAS_A_CARD, *layouts.at([s.place for s in spots]))
     total = sum(spot.total for spot in spots)
     page = max(1, min(page, -(-total // PAGE)))
     ordering = [each.desc() if order.startswith("-") else each.asc() for each in (key, Task.number)]
@@ -56,7 +56,7 @@ def of(layout: Layout, query: str, order: str, page: int) -> Table:
 
 
 def _keys(layout: Layout) -> dict[str, Any]:
-    places = {spot.column_id: layout.graph.columns.index(layout.place(spot.column)) for spot in layout.every_spot}
+    places = {spot.column_id: layout.graph.columns.index(layout.column_for(spot.column)) for spot in layout.every_spot}
     return {
         "id": Task.number,
         "title": fn.LOWER(fn.COALESCE(fn.NULLIF(Task.title, ""), fn.SUBSTR(Task.description, 1, 60))),
