@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from peewee import ModelSelect, Node, fn
 
@@ -13,7 +13,7 @@ from fusion.store.projects import Project
 from fusion.tasks import filters, layouts, plans, standing
 from fusion.tasks.gate import Gate
 from fusion.tasks.layouts import Layout, Spot
-from fusion.tasks.models import Task
+from fusion.tasks.models import Task, graph_of
 from fusion.tasks.standing import Standing, Status
 from fusion.workflow import approvals
 from fusion.workflow.answers import Value
@@ -49,6 +49,16 @@ class Part:
     status: Status
 
 
+@dataclass(frozen=True, eq=False)
+class Home:
+    """Where a task is in its own workflow. There is one for each column of each snapshot."""
+
+    workflow_id: str
+    workflow: str
+    column: str
+    roles: tuple[Role, ...]  # Of that workflow's columns.
+
+
 @dataclass(frozen=True)
 class Card:
     id: str
@@ -62,10 +72,7 @@ class Card:
     doing: str
     standing: Standing
     progress: Progress | None
-    workflow_id: str
-    workflow: str
-    column: Column
-    roles: tuple[Role, ...]  # Of its workflow's columns.
+    home: Home
     uses_git: bool
     fields: tuple[tuple[TaskField, Value], ...]
     commands: tuple[str, ...]  # Those that it asks approval for.
@@ -74,8 +81,9 @@ class Card:
 
     def whence(self, workflow_id: str, column: Column) -> str:
         """What it must say of itself in that column of that workflow's board."""
-        workflow = self.workflow if self.workflow_id != workflow_id else ""
-        return " · ".join(filter(None, (workflow, self.column.name if self.column.name != column.name else "")))
+        workflow = self.home.workflow if self.home.workflow_id != workflow_id else ""
+        own = self.home.column if self.home.column != column.name else ""
+        return f"{workflow} · {own}" if workflow and own else workflow or own
 
 
 @dataclass(frozen=True)
@@ -152,12 +160,9 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
             doing=task.node.label,
             standing=stands[task.id],
             progress=progress.get(task.id),
-            workflow_id=task.graph.id,
-            workflow=task.graph.name,
-            column=next(each for each in task.graph.columns if each.id == task.column),
-            roles=tuple(each.role for each in task.graph.columns),
+            home=_home(task.workflow, task.column),
             uses_git=task.uses_git,
-            fields=_shown_fields(task),
+            fields=_shown_fields(task) if task.fields else (),
             commands=tuple(approvals.pending(task.graph, task.node)) if task.ask == Ask.COMMAND else (),
             part_of=task.entered_for if task.is_strand else None,
             parts=tuple(parts.get(task.id, ())),
@@ -211,6 +216,13 @@ def _first_page(project_id: int, places: tuple[tuple[str, str], ...]) -> Prepare
 def _in_order(project_id: int, query: str, places: Sequence[tuple[str, str]]) -> "ModelSelect[Task]":
     found = filters.tasks(project_id, query).select(*CARD_FIELDS).where(filters.HAS_A_CARD, *layouts.at(places))
     return found.order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
+
+
+@cache
+def _home(digest: str, column_id: str) -> Home:
+    graph = graph_of(digest)
+    column = next(each for each in graph.columns if each.id == column_id)
+    return Home(graph.id, graph.name, column.name, tuple(each.role for each in graph.columns))
 
 
 def _strands(tasks: list[Task]) -> list[Task]:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from peewee import fn
+from peewee import ModelSelect, fn
 
 from fusion.engine.jobs import Job
 from fusion.errors import BadInput, NotFound
+from fusion.store.prepared import Prepared
 from fusion.tasks.models import Dependency, Task, find
 
+A_BOARDFUL = 120  # A query is kept written for each number of tasks up to this.
 _LIGHT = (Task.id, Task.number, Task.outcome, Task.commit, Task.ask, Task.paused, Task.archived, Task.deleted)
 
 
@@ -55,11 +57,18 @@ def cycle_in(needs: Mapping[int, Iterable[int]]) -> list[int]:
 
 def of(task_ids: Iterable[str]) -> defaultdict[str, list[Task]]:
     """What each of these tasks depends on, with only the fields that say how those stand."""
-    found = defaultdict(list)
-    query = Task.select(*_LIGHT, Dependency.task.alias("needed_by")).join(Dependency, on=Dependency.needs)
-    for needed in query.where(Dependency.task.in_(list(task_ids))).order_by(Task.number).objects():
+    found, ids = defaultdict(list), list(task_ids)
+    for needed in _NEEDED.rows(*ids) if len(ids) <= A_BOARDFUL else _needed(*ids).objects():
         found[vars(needed)["needed_by"]].append(needed)
     return found
+
+
+def _needed(*task_ids: str) -> "ModelSelect[Task]":
+    query = Task.select(*_LIGHT, Dependency.task.alias("needed_by")).join(Dependency, on=Dependency.needs)
+    return query.where(Dependency.task.in_(list(task_ids))).order_by(Task.number)
+
+
+_NEEDED = Prepared(_needed)
 
 
 def block_jobs(task: Task, *, of_dependents: bool = False) -> None:

@@ -49,6 +49,7 @@ class InUse:
 @dataclass(frozen=True)
 class Layout:
     project: Project
+    usual: Graph  # The workflow of its new tasks.
     graph: Graph
     is_narrowed: bool  # To the tasks of that workflow.
     every_spot: list[Spot]
@@ -100,11 +101,12 @@ class Layout:
 def of(project: Project, workflow: str = "") -> Layout:
     """The project's own columns, or those of one workflow. One that has been deleted lives on in its tasks."""
     spots = [Spot(*row) for row in _EVERY_SPOT.run(project.id)]
+    usual = choosing.usual(project)
     if not workflow:
-        return Layout(project, choosing.usual(project), False, spots)
+        return Layout(project, usual, usual, False, spots)
     kept = next((spot.graph for spot in spots if spot.graph.id == workflow), None)
     graph = choosing.saved(workflow) or kept or choosing.workflow(project, workflow)
-    return Layout(project, graph, True, spots)
+    return Layout(project, usual, graph, True, spots)
 
 
 def at(places: Sequence[tuple[str, str]]) -> list[Node]:

@@ -6,9 +6,10 @@ from enum import StrEnum
 from itertools import groupby
 from typing import Any
 
-from peewee import ModelSelect
+from peewee import ModelSelect, fn
 
 from fusion.store import projects, settings
+from fusion.store.prepared import Prepared
 from fusion.tasks import board
 from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask
@@ -95,4 +96,6 @@ def _pushes(limit: int | None = None) -> list[Need]:
     ]
 
 
-SOURCES = [Source(lambda: waiting_tasks().count(), _tasks), Source(lambda: len(_pushes()), _pushes)]
+_WAITING = Prepared(lambda: waiting_tasks().select(fn.COUNT(Task.id)))
+
+SOURCES = [Source(lambda: _WAITING.first()[0], _tasks), Source(lambda: len(_pushes()), _pushes)]

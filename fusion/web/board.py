@@ -10,7 +10,7 @@ from fusion.api import exchange
 from fusion.forges import pulls
 from fusion.store import projects, settings
 from fusion.store.projects import Project
-from fusion.tasks import board, choosing, layouts, readiness
+from fusion.tasks import board, layouts, readiness
 from fusion.tasks.board import Card, Pile
 from fusion.tasks.layouts import Layout
 from fusion.tasks.models import find
@@ -78,7 +78,7 @@ def _page(*, archive: bool) -> Page:
     pages = {column.id: exchange.number(f"page-{column.id}", 1) for column in layout.graph.columns}
     piles = board.piles(layout, query, pages, archive=archive)
     chosen, queue = settings.of(project), board.merge_queue(project)
-    problems = readiness.model_problem(chosen), not choosing.saved(library.default(chosen))
+    problems = readiness.model_problem(chosen), layout.usual.id != library.default(chosen)
     regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, *problems)}
     regions["workflows"] = part(_PARTS, "switcher", layout, layout.in_use(archive=archive), piles)
     regions |= {"target": part(_PARTS, "target", chosen), "pause": part(_PARTS, "pause_all", project, chosen)}
@@ -100,7 +100,7 @@ def _page(*, archive: bool) -> Page:
 
     def context() -> dict[str, Any]:
         showing = next((each for each in piles if each.column.id == request.args.get("column")), _most_urgent(piles))
-        return {"piles": piles, "archive": archive, "showing": showing.column.id, "workflow": layout.graph.id}
+        return {"piles": piles, "archive": archive, "showing": showing.column.id, "layout": layout}
 
     return Page("board/show.html", project, regions, context)
 

@@ -11,6 +11,7 @@ from fusion.tasks import choosing
 from fusion.web import replies
 from fusion.web.pages import part
 from fusion.workflow import library
+from fusion.workflow.graph import Graph
 
 FIELD = "field-"
 
@@ -23,9 +24,11 @@ def show() -> str:
 
 
 @routes.app_template_global()
-def chooser(project: Project, workflow_id: str = "", form_id: str = "new", *, is_open: bool = False) -> Markup:
-    usual = choosing.usual(project)
-    graph = choosing.saved(workflow_id) or usual if workflow_id else usual
+def chooser(
+    project: Project, workflow_id: str = "", form_id: str = "new", *, is_open: bool = False, usual: Graph | None = None
+) -> Markup:
+    usual = usual or choosing.usual(project)
+    graph = (choosing.saved(workflow_id) if workflow_id else None) or usual
     return part("tasks/chooser.html", "chooser", project, graph, usual, library.every(), form_id, is_open)
 
 
