@@ -15,6 +15,7 @@ from fusion.tasks.gate import Gate
 from fusion.tasks.layouts import Layout, Spot
 from fusion.tasks.models import Task, graph_of
 from fusion.tasks.standing import Standing, Status
+from fusion.text import one_line
 from fusion.workflow import approvals
 from fusion.workflow.answers import Value
 from fusion.workflow.graph import Column, Role, TaskField
@@ -76,7 +77,7 @@ class Card:
     uses_git: bool
     fields: tuple[tuple[TaskField, Value], ...]
     commands: tuple[str, ...]  # Those that it asks approval for.
-    part_of: str | None
+    part_of: str  # For a strand, what its owner is to do.
     parts: tuple[Part, ...]
 
     def whence(self, workflow_id: str, column: Column) -> str:
@@ -164,7 +165,7 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
             uses_git=task.uses_git,
             fields=_shown_fields(task) if task.fields else (),
             commands=tuple(approvals.pending(task.graph, task.node)) if task.ask == Ask.COMMAND else (),
-            part_of=task.entered_for if task.is_strand else None,
+            part_of=one_line(task.description, 60) if task.is_strand else "",
             parts=tuple(parts.get(task.id, ())),
         )
         for task in tasks

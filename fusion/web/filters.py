@@ -25,7 +25,6 @@ def install(app: Flask) -> None:
         counted=counted,
         one_line=one_line,
         as_text=as_text,
-        exactly=exactly,
     )
     jinja.globals.update(here_with=here_with, all_projects=projects.every)
 
@@ -41,12 +40,6 @@ def as_text(value: str | tuple[str, ...] | dict[str, Any]) -> str:
     if isinstance(value, dict):
         return json.dumps(value, indent=2, ensure_ascii=False) if value else ""
     return value if isinstance(value, str) else "\n".join(value)
-
-
-def exactly(text: str) -> Markup:
-    """A character that shows as nothing, as a space or by turning others round is shown by its number."""
-    hidden = Markup("<mark>U+{:04X}</mark>")
-    return Markup().join(each if each.isprintable() or each in "\n\t" else hidden.format(ord(each)) for each in text)
 
 
 def moment(seconds: float, *, relative: bool = False) -> Markup:
