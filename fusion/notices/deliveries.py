@@ -70,7 +70,7 @@ def _send_now(receiver: Receiver, delivery_id: str, news: list[Event]) -> Notice
 def _deliver(receiver_id: str, batch: list[Event]) -> bool:
     if not (receiver := Receiver.with_id(receiver_id)):
         return False
-    news = _without_strands([event for event in batch if _concerns(receiver, event)])
+    news = without_strands([event for event in batch if _concerns(receiver, event)])
     if not (news := wording.still_news(news) if receiver.kind == Kind.MESSAGE else news):
         if receiver.problem:
             with transaction():
@@ -92,7 +92,7 @@ def _deliver(receiver_id: str, batch: list[Event]) -> bool:
     return True
 
 
-def _without_strands(news: list[Event]) -> list[Event]:
+def without_strands(news: list[Event]) -> list[Event]:
     quiet = {event.subject for event in news if event.kind not in filters.NEWS_OF_A_STRAND}
     strands = set(Task.select(Task.id).where(Task.id.in_(quiet), filters.IS_STRAND).scalars()) if quiet else set()
     return [event for event in news if event.subject not in strands or event.kind in filters.NEWS_OF_A_STRAND]
