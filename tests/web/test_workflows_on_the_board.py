@@ -122,7 +122,7 @@ def test_every_door_takes_a_workflow_with_its_groups_and_fields(board, fusion, t
     interview = Session.start(board, Talk(draft()), **CHOSEN)
     board.ok("POST", "/tasks/bulk", {"ids": listed(board, ""), "action": "pause"})
     interview.settled()
-    interview.do("task")
+    interview.do("create-task")
     rows = b"Title,Workflow,Channel,Groups,Fast,Colour\r\nBy row,Marketing,BLOG,none,Yes,red\r\n"
     assert board.ok("POST", "/tasks/import", rows)["notes"] == ["These fields were not read: Colour."]
     (tmp_path / "list.md").write_text("- [ ] By checklist")
