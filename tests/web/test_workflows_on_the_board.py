@@ -216,7 +216,7 @@ def test_the_page_of_a_task_that_pause_all_holds_up_can_resume(board):
 
 
 def test_a_hand_over_lasts_through_a_return_with_files_and_ends_with_the_approval(board):
-    board.set(testCommand="test -e fixed || test ! -e later")
+    board.set(testCommand="test -e fixed || test ! -e later || test ! -e a")
     first = [bash("echo a > a"), call("task_done", summary="Did it.", hand_over="It is billing.")]
     script = Script([*first, *writes("b").executor, *writes("fixed").executor])
     board.settle(board.add(script, workflowId="quick-fix"))
