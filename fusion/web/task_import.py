@@ -23,12 +23,12 @@ def show() -> ResponseReturnValue:
 @routes.post("/todos/import")
 def load() -> ResponseReturnValue:
     project, given, file = exchange.project(), replies.form_fields(), request.files.get("file")
-    text, options = given.get("text", ""), {"dry_run": given.get("do") != "import", "start": "start" in given}
+    text = given.get("text", "")
     try:
         if bool(file) == bool(text.strip()):
             raise BadInput("Choose a file or paste some text, but not both." if file else "Choose a file first.")
         reading = task_files.read(file.read(), file.filename or "") if file else task_files.read(text.encode())
-        report = importing.load(project, reading, **options)
+        report = importing.load(project, reading, dry_run=given.get("do") != "import", start="start" in given)
         result, status = part("todos/imported.html", "report", project, report, ROWS_A_PAGE), 200
     except BadInput as error:
         result, status = part("todos/imported.html", "problem", str(error)), error.status
