@@ -1,18 +1,25 @@
 """What the board and the task list show."""
 
 import time
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
-from peewee import SQL, ModelSelect, Node, fn
+from peewee import ModelSelect, Node, fn
 
+from fusion.store.prepared import Prepared
 from fusion.store.projects import Project
-from fusion.tasks import filters, plans, standing
+from fusion.tasks import filters, layouts, plans, standing
 from fusion.tasks.gate import Gate
-from fusion.tasks.models import Task
+from fusion.tasks.layouts import Layout, Spot
+from fusion.tasks.models import Task, graph_of
 from fusion.tasks.standing import Standing, Status
-from fusion.workflow import library
-from fusion.workflow.graph import Column, Role
+from fusion.text import one_line
+from fusion.workflow import approvals
+from fusion.workflow.answers import Value
+from fusion.workflow.graph import Column, Role, TaskField
+from fusion.workflow.outcomes import Ask
 
 PAGE = 20
 
@@ -23,6 +30,7 @@ CARD_FIELDS = (
     *(Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
     *(Task.deleted, Task.scope, Task.flags, Task.choices, Task.entered_for, Task.fixing_conflicts, Task.project),
+    *(Task.head, Task.fields),
 )
 
 
@@ -31,6 +39,25 @@ class Progress:
     step: int  # Counted from 1.
     steps: int
     title: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """A strand, as its owner's card shows it."""
+
+    id: str
+    name: str
+    status: Status
+
+
+@dataclass(frozen=True, eq=False)
+class Home:
+    """Where a task is in its own workflow. There is one for each column of each snapshot."""
+
+    workflow_id: str
+    workflow: str
+    column: str
+    roles: tuple[Role, ...]  # Of that workflow's columns.
 
 
 @dataclass(frozen=True)
@@ -46,6 +73,18 @@ class Card:
     doing: str
     standing: Standing
     progress: Progress | None
+    home: Home
+    uses_git: bool
+    fields: tuple[tuple[TaskField, Value], ...]
+    commands: tuple[str, ...]  # Those that it asks approval for.
+    part_of: str  # For a strand, what its owner is to do.
+    parts: tuple[Part, ...]
+
+    def whence(self, workflow_id: str, column: Column) -> str:
+        """What it must say of itself in that column of that workflow's board."""
+        workflow = self.home.workflow if self.home.workflow_id != workflow_id else ""
+        own = self.home.column if self.home.column != column.name else ""
+        return f"{workflow} · {own}" if workflow and own else workflow or own
 
 
 @dataclass(frozen=True)
@@ -53,6 +92,7 @@ class Pile:
     """One page of one column."""
 
     column: Column
+    workflow_id: str
     cards: list[Card]
     total: int
     page: int
@@ -81,30 +121,35 @@ def merge_queue(project: Project) -> MergeQueue:
     return MergeQueue(gate.queue, gate.landing.activity if gate.landing else "")
 
 
-def piles(project: Project, query: str = "", pages: Mapping[str, int] = {}, *, archive: bool = False) -> list[Pile]:
+def piles(layout: Layout, query: str = "", pages: Mapping[str, int] = {}, *, archive: bool = False) -> list[Pile]:
     """The live columns, or the archive alone."""
-    found = matching(project, query)
-    counts = found.select(Task.column, fn.COUNT(SQL("*")).alias("total")).group_by(Task.column)
-    totals = {row.column: vars(row)["total"] for row in counts}
-    ordered = found.select(*CARD_FIELDS).order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
+    spots = layout.spots(query)
     shown = []
-    for column in library.load().columns:
+    for column in layout.graph.columns:
         if (column.role is Role.ARCHIVE) == archive:
-            total = totals.get(column.id, 0)
+            total = sum(spot.total for spot in spots[column.id])
             page = max(1, min(pages.get(column.id, 1), -(-total // PAGE)))
-            tasks = list(ordered.where(Task.column == column.id).paginate(page, PAGE)) if total else []
+            tasks = _page(layout.project, query, spots[column.id], page) if total else []
             shown.append((column, tasks, total, page))
-    every = {card.id: card for card in cards(project, [task for _, tasks, _, _ in shown for task in tasks])}
-    return [Pile(column, [every[task.id] for task in tasks], total, page) for column, tasks, total, page in shown]
+    every = {card.id: card for card in cards(layout.project, [task for _, tasks, _, _ in shown for task in tasks])}
+    return [
+        Pile(column, layout.graph.id, [every[task.id] for task in tasks], total, page)
+        for column, tasks, total, page in shown
+    ]
 
 
 def recently_deleted(project: Project) -> list[Card]:
-    deleted = Task.select(*CARD_FIELDS).where(Task.project == project, Task.deleted == True)
+    deleted = Task.select(*CARD_FIELDS).where(Task.project == project, Task.deleted == True, ~filters.IS_STRAND)
     return cards(project, list(deleted.order_by(Task.updated_at.desc()).limit(PAGE)))
 
 
 def cards(project: Project, tasks: list[Task]) -> list[Card]:
-    stands = standing.of_all(project, tasks)
+    strands = _strands(tasks)
+    stands = standing.of_all(project, [*tasks, *strands])
+    parts = defaultdict(list)
+    for each in strands:
+        name = each.headline.removeprefix(f"{each.entered_for}: ")
+        parts[each.entered_for].append(Part(each.id, name, stands[each.id].status))
     running = [task for task in tasks if stands[task.id].status is Status.RUNNING]
     building = [task.id for task in running if task.role is Role.WORK and task.kind.agent == "executor"]
     planned = Task.select(Task.id, Task.step, Task.plan).where(Task.id.in_(building)) if building else []
@@ -116,6 +161,12 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
             doing=task.node.label,
             standing=stands[task.id],
             progress=progress.get(task.id),
+            home=_home(task.workflow, task.column),
+            uses_git=task.uses_git,
+            fields=_shown_fields(task) if task.fields else (),
+            commands=tuple(approvals.pending(task.graph, task.node)) if task.ask == Ask.COMMAND else (),
+            part_of=one_line(task.description, 60) if task.is_strand else "",
+            parts=tuple(parts.get(task.id, ())),
         )
         for task in tasks
     ]
@@ -125,10 +176,9 @@ def listing(
     project: Project, *, column: str = "", query: str = "", archived: bool = False, after: int = 0, limit: int
 ) -> list[Task]:
     """Oldest first, from the task after number `after`."""
-    graph = library.load()
-    found = matching(project, query, by_number=True).where(Task.number > after)
+    found = filters.tasks(project.id, query, by_number=True).where(Task.number > after)
     if column:
-        found = found.where(Task.column == graph.column_named(column).id)
+        found = found.where(*layouts.at([spot.place for spot in layouts.of(project).called(column)]))
     elif not archived:
         found = found.where(~Task.archived)
     return list(found.order_by(Task.number).limit(limit))
@@ -148,10 +198,45 @@ def in_a_listed_project() -> Node:
     return condition
 
 
-def matching(project: Project, query: str, *, by_number: bool = False) -> "ModelSelect[Task]":
-    """`by_number` hides the project from the planner, which would otherwise sort all of its tasks for one page."""
-    owner = Task.project + 0 if by_number else Task.project
-    return Task.select().where(owner == project.id, Task.deleted == False, *filters.matching(query))
+def field_text(value: Value) -> str:
+    return ("Yes" if value else "No") if isinstance(value, bool) else str(value)
+
+
+def _page(project: Project, query: str, spots: list[Spot], page: int) -> list[Task]:
+    places = tuple(spot.place for spot in spots)
+    if query or page > 1:
+        return list(_in_order(project.id, query, places).paginate(page, PAGE))
+    return _first_page(project.id, places).rows()
+
+
+@lru_cache(256)
+def _first_page(project_id: int, places: tuple[tuple[str, str], ...]) -> Prepared:
+    return Prepared(lambda: _in_order(project_id, "", places).limit(PAGE))
+
+
+def _in_order(project_id: int, query: str, places: Sequence[tuple[str, str]]) -> "ModelSelect[Task]":
+    found = filters.tasks(project_id, query).select(*CARD_FIELDS).where(filters.HAS_A_CARD, *layouts.at(places))
+    return found.order_by(Task.weight.desc(), Task.entered_at.desc(), Task.number.desc())
+
+
+@cache
+def _home(digest: str, column_id: str) -> Home:
+    graph = graph_of(digest)
+    column = next(each for each in graph.columns if each.id == column_id)
+    return Home(graph.id, graph.name, column.name, tuple(each.role for each in graph.columns))
+
+
+def _strands(tasks: list[Task]) -> list[Task]:
+    """Those that are under way, of these tasks."""
+    owners = [task.id for task in tasks if not task.is_put_away and task.graph.regions]
+    if not owners:
+        return []
+    found = Task.select(*CARD_FIELDS).where(Task.entered_for.in_(owners), filters.IS_STRAND, Task.outcome.is_null())
+    return [each for each in found.order_by(Task.number) if not each.is_put_away]
+
+
+def _shown_fields(task: Task) -> tuple[tuple[TaskField, Value], ...]:
+    return tuple((each, task.fields[each.id]) for each in task.graph.fields if each.card and each.id in task.fields)
 
 
 def _progress(task: Task) -> Progress | None:
