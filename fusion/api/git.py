@@ -1,6 +1,6 @@
 from typing import Literal
 
-from flask import Blueprint
+from flask import Blueprint, request
 from typing_extensions import TypedDict
 
 from fusion.api import exchange
@@ -81,6 +81,11 @@ class Sync(TypedDict):
     branch: str | None
     remotes: dict[str, str]
     latest: SyncReport | None
+
+
+@routes.before_request
+def _require_one_repository() -> None:
+    InSpot.parse(request.args).spot().require_one_repository()
 
 
 @routes.get("/git/status")

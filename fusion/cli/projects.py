@@ -1,14 +1,18 @@
+from pathlib import Path
+
 import click
 
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, say
+from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say
 from fusion.store import projects
 from fusion.store.database import open_database
-from fusion.tasks import configuration, documents
+from fusion.store.projects import Project
+from fusion.tasks import configuration, documents, workspaces
+from fusion.text import listed
 
 
 @click.group()
 def project() -> None:
-    """Add, list and remove repositories."""
+    """Add, list and remove repositories and workspaces."""
     open_database()
 
 
@@ -17,10 +21,13 @@ def project() -> None:
 @click.option("--branch", help="The branch that work lands on. Default: the one that is checked out.")
 @json_option
 def add(path: str, branch: str | None, as_json: bool) -> None:
-    """Put a git repository on the board."""
-    added = documents.project(configuration.add_project(path, branch))
+    """Put a git repository on the board, or a plain folder of repositories as one workspace."""
+    added = documents.project(row := configuration.add_project(path, branch))
     if as_json:
         print_json(added)
+    elif row.is_workspace:
+        say(f"{row.name} is project {row.id}, a workspace. Its tasks land in:")
+        _print_members(row, as_json=False)
     else:
         say(f"{added['name']} is project {added['id']}. Its tasks land on {added['targetBranch']}.")
 
@@ -45,3 +52,53 @@ def remove(which: str) -> None:
     removed = chosen_project(which)
     configuration.remove_project(removed)
     say(f"Removed {removed.name}. Adding {removed.path} again brings its tasks back.")
+
+
+@project.group()
+def repo() -> None:
+    """List, add and remove the repositories of a workspace."""
+
+
+@repo.command("list")
+@project_option
+@json_option
+def list_repos(project: str | None, as_json: bool) -> None:
+    """List them, with their target branches."""
+    _print_members(workspaces.required(chosen_project(project)), as_json)
+
+
+@repo.command("add")
+@click.argument("path")
+@click.option("--branch", help="The branch that work lands on. Default: the one that is checked out.")
+@project_option
+@json_option
+def add_repo(path: str, branch: str | None, project: str | None, as_json: bool) -> None:
+    """Add a repository that is inside the workspace's folder, or change its target branch."""
+    workspaces.add_member(chosen := chosen_project(project), _from_here(chosen, path), branch)
+    _print_members(chosen, as_json)
+
+
+@repo.command("remove")
+@click.argument("path")
+@project_option
+@json_option
+def remove_repo(path: str, project: str | None, as_json: bool) -> None:
+    """Leave a repository out. Nothing in it is changed."""
+    workspaces.remove_member(chosen := chosen_project(project), _from_here(chosen, path))
+    _print_members(chosen, as_json)
+
+
+def _from_here(workspace: Project, path: str) -> str:
+    """As the shell would read it, if that is a checkout in the workspace. Otherwise it is relative to the workspace."""
+    here = Path(path).absolute()
+    return str(here) if here.is_relative_to(workspace.path) and any(here.glob(".git")) else path
+
+
+def _print_members(workspace: Project, as_json: bool) -> None:
+    members = documents.project(workspace)["repositories"]
+    if as_json:
+        print_json(members)
+        return
+    print_table([each["path"], each["targetBranch"]] for each in members)
+    if others := workspaces.left_out(workspace):
+        say(f"Left out: {listed(others, 50)}. `fusion project repo add NAME` adds one, or says why it cannot.")

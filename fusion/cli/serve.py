@@ -21,7 +21,7 @@ host_option = click.option("--host", default="127.0.0.1", show_default=True, hel
 
 
 @click.command()
-@click.option("--repo", metavar="PATH", help="A git repository to add as a project.")
+@click.option("--repo", metavar="PATH", help="A git repository, or a folder of them, to add as a project.")
 @host_option
 @click.option("--port", default=4040, show_default=True, type=click.IntRange(0, 65535))
 def serve(repo: str | None, host: str, port: int) -> None:

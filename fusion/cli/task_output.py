@@ -2,7 +2,7 @@
 
 from fusion.cli.common import print_json, print_table, say
 from fusion.harness.transcript import Entry, Said
-from fusion.tasks import attachments, documents, evidence, plans, standing, writings
+from fusion.tasks import attachments, documents, evidence, plans, shares, standing, writings
 from fusion.tasks.board import Pile
 from fusion.tasks.models import Task
 from fusion.tasks.shapes import Attempt, Checkpoint, ListedTask
@@ -17,6 +17,7 @@ def summary(task: Task, as_json: bool) -> None:
         return
     stands = standing.of(task)
     ending = f"Landed as {task.commit[:12]}." if task.commit else "Closed with no commit." if task.outcome else ""
+    ending = shares.progress(task) or ending
     say(f"{task.id}  {task.column}  {stands.status}  {stands.reason or ending or task.node.label}")
 
 
@@ -27,6 +28,7 @@ def details(task: Task) -> None:
     summary(task, as_json=False)
     facts = {
         "Priority": task.priority,
+        **{f"In {each['repository']}": each["commit"] or "Not landed" for each in document["commits"]},
         "Depends on": ", ".join(document["dependencies"]),
         "Refines": document["refines"],
         "Refined by": ", ".join(document["refinedBy"]),

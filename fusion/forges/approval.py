@@ -20,9 +20,7 @@ def obstacle(report: Report, *, asked: bool, checks_suffice: bool) -> Obstacle |
         return Obstacle("is a draft. Mark it as ready.", True)
     if not asked:
         if unpassed := _names(report, Result.FAILED, Result.STOPPED):
-            return _checking(running) or Obstacle(
-                f"has not passed {unpassed}. Rerun it, or land anyway.", True
-            )
+            return _checking(running) or Obstacle(f"has not passed {unpassed}. Rerun it, or land anyway.", True)
         if objectors := [each.author for each in report.reviews if not each.approves]:
             return Obstacle(f"waits for another review by {listed(objectors)}, who asked for changes.", True)
         is_approved = any(each.commit == report.pull.head for each in report.reviews)

@@ -48,8 +48,14 @@ def of(project: Project) -> ForgeConnection | None:
 def required(project: Project) -> ForgeConnection:
     if found := of(project):
         return found
+    _refuse_a_workspace(project)
     how = "Connect it on the Issues page, or with `fusion forge connect`."
     raise NotConnected(f"{project.name} is not connected to GitHub or GitLab. {how}")
+
+
+def _refuse_a_workspace(project: Project) -> None:
+    instead = "Land with the mergeStrategy direct, or add the repository as a project of its own."
+    project.refuse_in_a_workspace("issues or pull requests", instead)
 
 
 def reach(connection: ForgeConnection) -> Forge:
@@ -73,6 +79,7 @@ def remote_url(project: Project, remote: str = "origin") -> str:
 
 def connect(project: Project, given: Connect) -> ForgeConnection:
     """Nothing is stored, the token included, unless the forge accepts it."""
+    _refuse_a_workspace(project)
     old = of(project)
     remote = given.remote or (old.remote if old else "origin")
     known = old or guess(remote_url(project, remote))

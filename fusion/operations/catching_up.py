@@ -24,9 +24,14 @@ def catch_up() -> list[str]:
     known = Task.select(fn.MAX(Task.number)).scalar() or 0
     highest, notes = _inherit(), []
     for project in list(Project.select()):
+        if project.is_workspace:  # The data folder may be another.
+            project.git_dir = str(project.umbrella_git_dir)
+            project.save()
         repository, target = Repository(project), settings.of(project).target_branch
         try:
             landings, refs = traces.landings(repository, target), traces.refs(repository)
+            for member in repository.members:
+                highest = max(0, highest, *traces.landings(member, member.target), *traces.refs(member))
         except FusionError as error:
             if not project.removed:
                 notes.append(f"{project.path} cannot be read. If it has moved, import with --path. {error}")

@@ -12,13 +12,14 @@ from fusion.errors import FusionError
 from fusion.operations import backing_up, disk, probe
 from fusion.repo import discovery
 from fusion.repo.git import Git
+from fusion.repo.repository import Repository
 from fusion.sandbox import choice
 from fusion.store import backups, files, projects, schema, settings
 from fusion.store.database import open_database
 from fusion.store.projects import Project
 from fusion.store.settings import Settings
 from fusion.tasks import readiness
-from fusion.text import counted
+from fusion.text import counted, listed
 
 STALE_AFTER_DAYS = 2
 
@@ -87,6 +88,12 @@ def _git() -> str:
 
 
 def _repository(project: Project, chosen: Settings) -> str:
+    if project.is_workspace:
+        for member in Repository(project).members:
+            discovery.discover(str(member.git.folder))
+            discovery.require_branch(member.git, member.target)
+        places = [f"on {each.target_branch} in {each.path}" for each in project.members]
+        return f"A workspace in {project.path}. Lands {listed(places, len(places))}."
     found = discovery.discover(project.path)
     if (str(found.root), str(found.git_dir)) != (project.path, project.git_dir):
         raise FusionError(f"{project.path} is no longer the repository that was added. Add it again.")

@@ -19,6 +19,7 @@ from fusion.store.backups import Reason
 from fusion.store.database import Row, db, open_database, transaction
 from fusion.store.projects import Project
 from fusion.store.secrets import Secret
+from fusion.tasks import workspaces
 from fusion.tasks.models import Priority, Task
 from fusion.text import counted, listed, one_line
 
@@ -119,7 +120,12 @@ def _move(old: str, new: str) -> None:
     if len(named) != 1:
         paths = listed([each.path for each in every]) or "none"
         raise BadInput(f"{one_line(old, 300)} does not name one project of the export, which has {paths}.")
-    found = discovery.discover(new)
+    if not named[0].is_workspace:
+        found = discovery.discover(new)
+    elif folder := workspaces.folder_of_one(new):
+        found = discovery.Found(folder, named[0].umbrella_git_dir)
+    else:
+        raise BadInput(f"{named[0].name} is a workspace, and {one_line(new, 300)} is not a folder of repositories.")
     if any(each.path == str(found.root) for each in every if each != named[0]):
         raise BadInput(f"{found.root} is already the path of another project. Give each its own.")
     Project.update(path=str(found.root), git_dir=str(found.git_dir)).where(Project.id == named[0].id).execute()

@@ -65,6 +65,11 @@ def _by_project(tasks: "ModelSelect[Task]") -> Counter[int]:
 def _problems(project: Project, chosen: Settings, now: float) -> list[str]:
     found = (
         not Path(project.git_dir).is_dir() and f"Its repository is no longer at {project.path}.",
+        *(
+            f"Its repository {each.path} is no longer in {project.path}."
+            for each in project.members
+            if not Path(project.path, each.path, ".git").exists()
+        ),
         Gate(project, now).pause,
         availability.obstacle(project.id, chosen, now),
         not chosen.test_command and "It has no test command, so every landing waits for you.",

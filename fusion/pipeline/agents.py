@@ -15,7 +15,7 @@ from fusion.pipeline.run import ProjectRun, Run
 from fusion.pipeline.visit import Assignment
 from fusion.repo.git import Git
 from fusion.store import events
-from fusion.tasks import attachments, lanes, plans
+from fusion.tasks import attachments, lanes, plans, shares
 from fusion.tasks.models import family
 from fusion.text import clipped
 from fusion.workflow.outcomes import Ask, Hold
@@ -88,7 +88,7 @@ def _character(run: Run, assignment: Assignment | None) -> Iterator[str]:
             raise Hold(Ask.ERROR, f"The workflow names the agent {name}, and there is none of that name.")
         yield persona.instructions
     if assignment and assignment.skill:
-        known = catalog.at(run.repository.git.folder, run.target_tip, run.settings).on
+        known = catalog.at(run.repository, run.target_tip, run.settings).on
         if not (skill := next((each for each in known if each.name.lower() == assignment.skill.lower()), None)):
             raise Hold(Ask.ERROR, f"The workflow needs the skill {assignment.skill}, which is missing or turned off.")
         yield f"Follow the skill {skill.name}:\n\n{skill.body}"
@@ -98,7 +98,14 @@ def instructions_of(run: ProjectRun, prompt: str) -> str:
     """A project's own prompt is plain text, never a template. The repository's rules follow it either way."""
     default = prompts.render(prompt, test_command=run.settings.test_command)
     own = getattr(run.settings, f"{prompt}_prompt", "") or "{default}"
-    rules = prompts.render("guides", guides=_guides(run.repository.git.folder, run.target_tip))
+    guides, layout = _guides(run.repository.git.folder, run.target_tip), ""
+    if members := [each.path for each in run.project.members]:
+        landed = shares.landed_in(run.task) if isinstance(run, Run) else []
+        layout = prompts.render("workspace", members=members, landed=landed) + "\n"
+        guides = _loose_guides(Path(run.project.path))
+        for member in members:
+            guides |= _guides(run.repository.git.folder, run.target_tip, f"{member}/")
+    rules = layout + prompts.render("guides", guides=guides)
     return f"{own.replace('{default}', default)}\n\n{rules}".strip()
 
 
@@ -122,16 +129,23 @@ def _ask(call: AskUser) -> str:
 ASK_USER = Tool("ask_user", AskUser, _ask)
 
 
-@lru_cache(16)
-def _guides(repository: Path, commit: str) -> dict[str, str]:
+def _loose_guides(folder: Path) -> dict[str, str]:
+    """Those in a workspace's own folder, which no agent can write either."""
+    texts = {name: (folder / name).read_text("utf-8-sig", "replace") for name in GUIDES if (folder / name).is_file()}
+    firsts = {text.strip(): name for name, text in reversed(texts.items())}
+    return {name: clipped(text, LONGEST_GUIDE) for text, name in firsts.items() if text}
+
+
+@lru_cache(128)
+def _guides(repository: Path, commit: str, prefix: str = "") -> dict[str, str]:
     """Read from the target branch, where no agent can rewrite its own rules. One may be a link to the other."""
     git = Git(repository)
     found: dict[str, str] = {}
-    for entry in git("ls-tree", "-z", commit, "--", *GUIDES).names:
-        mode, _, blob, name = entry.split()
+    for entry in git("--literal-pathspecs", "ls-tree", "-z", commit, "--", *(prefix + each for each in GUIDES)).names:
+        mode, _, blob, name = entry.split(maxsplit=3)
         reply = git.attempt("cat-file", "blob", blob, limit=10 * LONGEST_GUIDE)
         if mode == "120000" and reply.text not in GUIDES:
-            reply = git.attempt("cat-file", "blob", f"{commit}:{reply.text}", limit=10 * LONGEST_GUIDE)
+            reply = git.attempt("cat-file", "blob", f"{commit}:{prefix}{reply.text}", limit=10 * LONGEST_GUIDE)
         text = clipped(reply.raw.decode("utf-8-sig", "replace").strip(), LONGEST_GUIDE)
         if text and text not in (*GUIDES, *found.values()):
             found[name] = text

@@ -11,7 +11,7 @@ from fusion.pipeline import commands, setup_inputs
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Tested
 from fusion.repo.worktree import Worktree, delete
-from fusion.tasks import evidence
+from fusion.tasks import evidence, shares
 from fusion.tasks.evidence import Purpose
 
 _in_use: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
@@ -25,6 +25,8 @@ def known(run: Run, tree: str, failures_since: float) -> Tested | None:
 
 def target_is_red(run: Run, commit: str, *, afresh: bool = False) -> bool:
     """Whether a commit of the target fails with no task's work in it."""
+    if shares.landed_in(run.task):  # Half of its work is in it, and only the other half may mend it.
+        return False
     (tree,) = run.repository.trees(commit)
     with _checkout(run) as checkout:  # Taken first, since whoever has it may be finding the answer.
         result = known(run, tree, run.task.arrived_at)

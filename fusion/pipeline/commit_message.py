@@ -14,10 +14,10 @@ def draft(task: Task) -> str:
     return "\n\n".join([*parts, _trailer(task)]) + "\n"
 
 
-def final(task: Task) -> str:
-    """As the commit hooks left it, if they saw this draft."""
+def final(task: Task, member: str = "") -> str:
+    """As the commit hooks left it, if they saw this draft. In a workspace, each member has its own."""
     message, hooked = draft(task), task.context.get("hooked", {})
-    if hooked.get("draft") != message or not (edited := str(hooked["message"]).strip()):
+    if hooked.get("draft") != message or not (edited := str(hooked["messages"].get(member, "")).strip()):
         return message
     return f"{edited}\n" if _trailer(task) in edited.splitlines() else f"{edited}\n\n{_trailer(task)}\n"
 

@@ -10,7 +10,7 @@ from fusion.harness import read_tools, work_tools
 from fusion.harness.brief import NeedsReply
 from fusion.harness.tools import Arguments, Tool
 from fusion.inputs import Words
-from fusion.pipeline import agents, children, reviewing, workspace
+from fusion.pipeline import agents, children, reviewing, spreading, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Assignment, Work
 from fusion.repo import diffs, staging
@@ -111,6 +111,8 @@ def execute(run: Run, feedback: str, assignment: Assignment | None = None) -> Wo
 def _check_done(run: Run, call: TaskDone) -> str:
     if nested := staging.nested_repositories(run.branch.worktree):
         raise BadInput(f"Files in {listed(nested)} cannot be committed: remove the .git there, or the whole folder.")
+    if problem := spreading.misplaced(run):
+        raise BadInput(problem)
     return "Received."
 
 

@@ -50,7 +50,7 @@ def _joined(*texts: str) -> str:
 
 
 def _skills(run: ProjectRun, agent: str, transcript: Transcript) -> Extras:
-    found = catalog.at(run.repository.git.folder, run.target_tip, run.settings)
+    found = catalog.at(run.repository, run.target_tip, run.settings)
     for warning in found.warnings:  # Once for a task, and not once for each of its agents.
         if not Entry.select().where(Entry.subject == run.attempt.job.subject, Entry.text == warning).exists():
             transcript.add(Said.NOTE, warning, "Warning")

@@ -4,20 +4,22 @@ import time
 from dataclasses import replace
 
 from fusion.harness.failures import Postponed
-from fusion.pipeline import hooking, merge_queue, workspace
+from fusion.pipeline import hooking, merge_queue, spreading, workspace
 from fusion.pipeline.merge_queue import Layer
 from fusion.pipeline.run import Run
-from fusion.pipeline.visit import Conflicted, Landed, Missed, Rejected, Tested
+from fusion.pipeline.visit import Conflicted, Landed, Misplaced, Missed, Rejected, Tested
 from fusion.repo import diffs, target
 from fusion.store.database import transaction
-from fusion.tasks import authoring, changes, transition
+from fusion.tasks import authoring, changes, shares, transition
 from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask, Hold
 
 SLOWEST_RECHECK = 15.0
 
 
-def land(run: Run) -> Landed | Conflicted | Rejected | Tested | Missed:
+def land(run: Run) -> Landed | Conflicted | Misplaced | Rejected | Tested | Missed:
+    if landed := spreading.resume(run):
+        return landed
     if run.task.candidate:
         with target.moving(run.repository):
             if run.repository.contains(run.settings.target_branch, run.task.candidate):
@@ -30,6 +32,8 @@ def land(run: Run) -> Landed | Conflicted | Rejected | Tested | Missed:
         return Missed.NEW_MESSAGE
     if reason := merge_queue.needs_a_person(run, run.task):
         raise Hold(Ask.MERGE, reason)
+    if problem := spreading.misplaced(run):
+        return Misplaced(problem, run.repository.trees(run.head)[0])
     if rejection := hooking.satisfy(run):
         return Rejected(rejection)
 
@@ -39,6 +43,8 @@ def land(run: Run) -> Landed | Conflicted | Rejected | Tested | Missed:
         case Conflicted() as found:
             merge = workspace.take_in(run)  # The same merge from the task's side.
             return replace(found, report=merge.report or found.report, tree=merge.tree)
+        case _ if shares.landed_in(run.task):  # The rest has been dropped, or merged by hand.
+            return spreading.finish(run)
         case _:
             is_there = run.task.merges or changes.is_in(run.repository, run.target_tip, run.task)
             return Missed.ALREADY_THERE if is_there else Missed.NOTHING_TO_LAND
@@ -58,7 +64,7 @@ def _land_with_others(run: Run, bottom: Layer) -> Landed | Tested | Missed:
         green = _signed(run, green)
         try:
             if not (unable := _move_target(run, green)):
-                return Landed(green[0].commit)
+                return spreading.finish(run) if run.project.is_workspace else Landed(green[0].commit)
         except target.TargetMoved:
             return Missed.TARGET_MOVED
         if run.task.id in unable:
@@ -68,14 +74,19 @@ def _land_with_others(run: Run, bottom: Layer) -> Landed | Tested | Missed:
 
 def _move_target(run: Run, layers: list[Layer]) -> set[str]:
     """Returns the tasks that turned out unable to land, in which case the target has not moved."""
+    moves = spreading.split(run, [(each.task, each.tree) for each in layers])
     with run.attempt.transaction():
         tasks = [Task.get_by_id(each.task.id) for each in layers]
         if stopped := {now.id for now, was in zip(tasks, layers, strict=True) if _has_left(run, now, was.task)}:
             return stopped
         for task, each in zip(tasks, layers, strict=True):
             transition.begin_commit(task, each.commit)
+        spreading.store(moves)
     try:
-        target.fast_forward(run.repository, run.settings.target_branch, run.target_tip, layers[-1].commit)
+        if run.project.is_workspace:
+            spreading.carry_out(run, moves)
+        else:
+            target.fast_forward(run.repository, run.settings.target_branch, run.target_tip, layers[-1].commit)
     except (target.TargetMoved, target.CheckoutInTheWay) as error:
         _call_off([task.id for task in tasks])
         if isinstance(error, target.TargetMoved):

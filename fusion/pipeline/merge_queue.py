@@ -7,8 +7,9 @@ already known about the same trees.
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
-from fusion.pipeline import clean_checkout, commit_message, hooking, workspace
+from fusion.pipeline import clean_checkout, commit_message, hooking, spreading, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Conflicted, Missed, Tested, why_not_automatic
 from fusion.repo import diffs
@@ -46,10 +47,8 @@ def layer(run: Run, task: Task, below: str) -> Layer | Conflicted | Missed:
 def commit(run: Run, task: Task, tree: str, parents: list[str], *, sign: bool = False) -> str:
     """The last candidate is used again if it fits, so that a card which keeps looking again makes nothing new."""
     message = commit_message.final(task)
-    if task.candidate:
-        found = run.repository.git.attempt("log", "-1", "--no-show-signature", "--format=%T %P%n%B", task.candidate)
-        if found.text == f"{tree} {' '.join(parents)}\n{message}":
-            return task.candidate
+    if task.candidate and run.repository.is_made_of(task.candidate, tree, parents, message):
+        return task.candidate
     return run.repository.commit(tree, parents, message, sign=sign)
 
 
@@ -77,9 +76,13 @@ def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:
             continue
         if needs_a_person(run, task) or authoring.has_unread_comment(task) or workspace.is_adrift(run, task):
             continue
+        may_join = partial(spreading.may_join, run, task, bottom.commit)
+        if not may_join(task.base or task.head, task.head):
+            continue
         if TaskBranch(run.project, task.id, run.settings.target_branch).is_at(task.head):
             fitted = layer(run, task, layers[-1].commit)
-            layers += [fitted] if isinstance(fitted, Layer) else []
+            if isinstance(fitted, Layer) and may_join(layers[-1].commit, fitted.commit):  # A merge follows renames.
+                layers.append(fitted)
     return layers
 
 

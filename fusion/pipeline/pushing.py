@@ -6,11 +6,13 @@ from fusion.engine import jobs
 from fusion.engine.engine import Conclusion
 from fusion.engine.jobs import Attempt, Job
 from fusion.repo import remote
+from fusion.repo.git import GitError
 from fusion.repo.repository import Repository
 from fusion.store import events, settings
 from fusion.store.projects import Project
 from fusion.tasks import undoing
 from fusion.tasks.models import Task
+from fusion.tasks.shares import Share
 
 MOST_TRIES = 5
 FIRST_WAIT = 15.0
@@ -21,6 +23,8 @@ def push(attempt: Attempt) -> Conclusion | None:
     chosen = settings.of(project)
     if not chosen.push_after_landing:
         return None
+    if project.is_workspace:
+        return _push_members(project)
     behind = remote.push(Repository(project), chosen.target_branch)
 
     def conclude() -> None:
@@ -35,6 +39,21 @@ def push(attempt: Attempt) -> Conclusion | None:
         _note(now, "project:unpushed", f"{behind.name} has new commits. {state}", tries)
 
     return conclude
+
+
+def _push_members(project: Project) -> Conclusion:
+    """Those in which work has landed. One that cannot be pushed does not hold back the others."""
+    landed = Share.select(Share.repository).join(Task).where(Task.project == project, Share.landed).distinct()
+    used, problems = set(landed.scalars()), []
+    for member in (each for each in Repository(project).members if each.path in used):
+        try:
+            if behind := remote.push(member, member.target):
+                problems.append(f"In {member.path}, {behind.name} has new commits. Pull them there, and push again.")
+        except GitError as error:
+            problems.append(f"In {member.path}: {error}")
+    if problems:
+        raise GitError(" ".join(problems))
+    return lambda: _note(Project.get_by_id(project.id), "project:pushed", "", tries=0)
 
 
 def failed(job: Job, reason: str) -> None:

@@ -117,6 +117,15 @@ class Inspected:
 @dataclass(frozen=True)
 class Landed:
     commit: str
+    where: str = ""  # In a workspace, a sentence that names each repository's commit.
+
+
+@dataclass(frozen=True)
+class Misplaced:
+    """In a workspace: outside every repository, or in one where the task has landed already."""
+
+    problem: str
+    tree: str
 
 
 @dataclass(frozen=True)
@@ -153,7 +162,7 @@ class Primitives:
     """Of the step, where the task is in one."""
     set_aside: Callable[[], Mapping[str, Any]]
     """Keeps the work under a ref and empties the branch. Returns the context for a fresh start."""
-    land: Callable[[], Landed | Conflicted | Rejected | Tested | Missed]
+    land: Callable[[], Landed | Conflicted | Misplaced | Rejected | Tested | Missed]
     target_tip: Callable[[], str]
     feedback: Callable[..., str]
     """Renders a prompt from config/prompts/feedback."""

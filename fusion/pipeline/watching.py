@@ -12,7 +12,7 @@ from fusion.pipeline.commit_message import TRAILER
 from fusion.repo.repository import Repository
 from fusion.store import settings
 from fusion.store.projects import Project
-from fusion.tasks import transition
+from fusion.tasks import shares, transition
 from fusion.tasks.changes import is_in
 from fusion.tasks.models import Task
 from fusion.workflow.graph import Role
@@ -36,6 +36,7 @@ def watch(attempt: Attempt) -> Conclusion:
 
     cards = list(_watched(project.id).where(Task.seen_tip != tip).limit(CARDS_A_LOOK))
     landed = {task.id for task in cards if task.candidate and repository.is_ancestor(task.candidate, tip)}
+    landed |= {task.id for task in cards if (own := shares.of(task)) and shares.arrived(repository, own) == own}
     merged = {task.id for task in cards if has_commits_by_hand(task.seen_tip) and is_in(repository, tip, task)}
 
     def conclude() -> None:

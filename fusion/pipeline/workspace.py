@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fusion.errors import FusionError
-from fusion.pipeline import clean_checkout, commands, setup_inputs
+from fusion.pipeline import clean_checkout, commands, setup_inputs, spreading
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Tested
 from fusion.repo import diffs
@@ -123,6 +123,8 @@ def open_worktree(run: Run) -> str:
             base = run.branch.base(run.head)
             with run.editing() as task:
                 task.base = base
+    if landed := spreading.not_taken_in(run):
+        _note_merge(run, *run.branch.take_in_landed(run.repository.tip(run.settings.target_branch), landed))
     return run.head
 
 

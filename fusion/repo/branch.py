@@ -1,11 +1,11 @@
 """A task's branch and its worktree. Nothing on it is dropped before it is kept under refs/fusion/."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 
-from fusion.repo import staging
+from fusion.repo import member_branches, staging, trees
 from fusion.repo.git import GitError
 from fusion.repo.repository import Merge, Repository
 from fusion.repo.worktree import Worktree, delete
@@ -45,6 +45,7 @@ class TaskBranch:
             if not existed:
                 self.remove()
             raise
+        self._show(commit)
 
     def open(self, known_head: str) -> str:
         """Make sure that the worktree stands on the branch with everything committed, and return the head."""
@@ -67,14 +68,14 @@ class TaskBranch:
             staging.unstage_ignored(self.worktree, self.base(head))
         (old_tree,) = self.repository.trees(head)
         if (tree := git("write-tree").text) == old_tree:
-            return head
+            return self._show(head)
         events.audit(Area.FILE, "changed", f"Changed {listed(changed) or 'files'}", paths=changed[:1000])
         commit = self.repository.commit(tree, [head], message)
         if self.worktree.is_on(self.name):
             git("update-ref", f"refs/heads/{self.name}", commit, head)
         else:  # Someone switched the worktree to a branch that is not Fusion's to move.
             self.keep(commit)
-        return commit
+        return self._show(commit)
 
     def take_in(self, tip: str, whose: str = "") -> tuple[str, Merge]:
         """Merge a commit, by default the target's, into the branch, leaving any conflicts as markers."""
@@ -83,8 +84,7 @@ class TaskBranch:
         if self.repository.is_ancestor(tip, head):
             return head, merge
         commit = self.repository.commit(merge.tree, [head, tip], f"Merge {whose or self.target}")
-        self.worktree.restore_tracked(commit)
-        return commit, merge
+        return self._move_to(commit), merge
 
     def replay(self, base: str, tip: str) -> tuple[str, Merge]:
         """Like `take_in`, but only the changes since `base` come along, and none of the commits before it."""
@@ -92,8 +92,15 @@ class TaskBranch:
         # With `base` as its parent, git takes that for the common ancestor.
         merge = self.repository.merge(head, self.repository.commit(self.repository.trees(tip)[0], [base], self.target))
         commit = self.repository.commit(merge.tree, [tip], f"Replay on {self.target}")
-        self.worktree.restore_tracked(commit)
-        return commit, merge
+        return self._move_to(commit), merge
+
+    def take_in_landed(self, tip: str, folders: Sequence[str]) -> tuple[str, Merge]:
+        """Like `take_in`, but the work in these folders has landed, so they become what the target has made of it."""
+        git, head = self.repository.git, self.checkpoint()
+        rest = trees.grafted(git, head, trees.subtrees(git, self.base(head), folders))
+        merge = self.repository.merge(self.repository.commit(rest, [head], "What has yet to land"), tip)
+        commit = self.repository.commit(merge.tree, [head, tip], f"Merge {self.target}")
+        return self._move_to(commit), merge
 
     @contextmanager
     def lent(self, leftovers: Leftovers) -> Iterator[None]:
@@ -114,6 +121,7 @@ class TaskBranch:
             self.checkpoint()
         if head := self.head():
             self.keep(head)
+            self._show(head)
         return head
 
     def keep(self, commit: str) -> None:
@@ -122,8 +130,20 @@ class TaskBranch:
     def remove(self) -> None:
         """Call `save` first. A branch that the user has checked out is left to them."""
         self.worktree.remove()
+        if self.repository.is_umbrella:
+            member_branches.remove(self.repository, self._key)
         with self.repository.lock:
             self.repository.git.attempt("branch", "--delete", "--force", self.name)
+
+    def _move_to(self, commit: str) -> str:
+        self.worktree.restore_tracked(commit)
+        return self._show(commit)
+
+    def _show(self, head: str) -> str:
+        """Let the user find the work in their own repositories, if this one is not theirs."""
+        if self.repository.is_umbrella:
+            member_branches.show(self.repository, self._key, self.base(head), head)
+        return head
 
     def _recover(self) -> None:
         worktree = self.worktree

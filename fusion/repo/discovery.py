@@ -1,14 +1,18 @@
 """Checking that a folder can be a project, and finding the branch its work should land on."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from fusion.errors import BadInput
+from fusion.repo.config import Config
 from fusion.repo.git import Git
 from fusion.text import listed, one_line
 
 OLDEST_GIT = (2, 39)
+
+_FILTERINGS = ("clean", "smudge", "process")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,24 @@ def discover(path: str) -> Found:
     if git.attempt("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").status:
         raise BadInput(f"Git does not know who commits in {root}. Set user.name and user.email.", "NO_IDENTITY")
     return Found(root, git_dir)
+
+
+def repositories_in(folder: Path) -> list[str]:
+    """The names of the subfolders that are checkouts. A worktree comes after the repository that it may belong to."""
+    try:
+        inside = [each for each in folder.iterdir() if not (each.name.startswith(".") or each.is_symlink())]
+    except OSError:
+        return []
+    found = [each for each in inside if os.path.exists(each / ".git")]  # noqa: PTH110 - it may be closed to us.
+    return [each.name for each in sorted(found, key=lambda each: (not (each / ".git").is_dir(), each.name))]
+
+
+def filters_in_use(git: Git, tree: str) -> list[str]:
+    """Those, such as LFS, that the tree's attributes name and the config defines."""
+    named = git.attempt("grep", "-hE", "^[^#]*[[:space:]]filter=", tree, "--", ":(glob)**/.gitattributes").text
+    names = dict.fromkeys(re.findall(r"\sfilter=(\S+)", named))
+    config = Config(git) if names else None
+    return [name for name in names if config and any(config.get(f"filter.{name}.{way}") for way in _FILTERINGS)]
 
 
 def branches(git: Git) -> list[str]:

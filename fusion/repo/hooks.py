@@ -10,6 +10,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from fusion.repo import trees
 from fusion.repo.repository import Repository
 from fusion.repo.worktree import Worktree
 
@@ -18,6 +19,7 @@ NAMES = ("pre-commit", "prepare-commit-msg", "commit-msg")
 _MESSAGE_FOLLOWS = "\n--- the commit message ---\n"
 _SCRIPT = """set -e
 format=$(git rev-parse --show-object-format)
+cd ./{within}
 export GIT_DIR="$(mktemp -d)" GIT_WORK_TREE="$PWD"
 git init --quiet --template= --initial-branch={branch} --object-format="$format"
 echo {objects} > "$GIT_DIR/objects/info/alternates"
@@ -36,17 +38,21 @@ class Hooks:
     repository: Repository
     folder: Path  # Relative if it lies in the checkout.
 
-    def script(self, branch: str, base: str, head: str, message: str) -> str:
-        config = self.repository.config
-        values = {"objects": self.repository.git_dir / "objects", "folder": self.folder, "follows": _MESSAGE_FOLLOWS}
+    def script(self, worktree: Worktree, branch: str, base: str, head: str, message: str) -> str:
+        config, holder = self.repository.config, worktree.repository
+        if within := self.repository.path:  # A member's hooks see its folder as the whole repository.
+            before, head = (trees.subtrees(holder.git, each, [within])[within] for each in (base, head))
+            base = holder.commit(before, [], "Before the change")
+        values = {"objects": holder.git_dir / "objects", "folder": self.folder, "follows": _MESSAGE_FOLLOWS}
         values |= {"name": config.get("user.name", "Fusion"), "email": config.get("user.email", "fusion@localhost")}
-        values |= {"branch": branch, "base": base, "head": head, "message": message}
+        values |= {"branch": branch, "base": base, "head": head, "message": message, "within": within}
         return _SCRIPT.format(**{name: shlex.quote(str(value)) for name, value in values.items()})
 
     def provide(self, worktree: Worktree) -> None:
         """Tools such as husky keep their hooks in the checkout, untracked."""
-        if not self.folder.is_absolute() and (place := worktree.inside(str(self.folder))) and not place.exists():
-            worktree.exclude([os.fsencode(self.folder) + b"/"])
+        name = str(self.repository.path / self.folder)
+        if not self.folder.is_absolute() and (place := worktree.inside(name)) and not place.exists():
+            worktree.exclude([os.fsencode(name) + b"/"])
             shutil.copytree(self.repository.git.folder / self.folder, place, symlinks=True)
 
 

@@ -3,15 +3,16 @@
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
+from fusion.repo import umbrella
 from fusion.repo.config import Config
 from fusion.repo.git import Git, GitError
-from fusion.store.projects import Project
+from fusion.store.projects import Member, Project
 
 SIGNING_TIMEOUT = 60.0
 
@@ -28,11 +29,33 @@ class Merge:
 
 
 class Repository:
+    """The one that a project's tasks work in. For a workspace that is its umbrella."""
+
+    path = ""  # Where its files are in a task's worktree.
+
     def __init__(self, project: Project) -> None:
+        self.project, self.is_umbrella = project, project.is_workspace
         self.git_dir = Path(project.git_dir)
-        self.git = Git(Path(project.path))
+        self.git = Git(self.git_dir.parent if self.is_umbrella else Path(project.path))
         self.folder = project.folder
-        self.lock = _locks[self.git_dir]  # Git's list of worktrees does not bear concurrent change.
+
+    @property
+    def lock(self) -> threading.RLock:
+        """Git's list of worktrees does not bear concurrent change."""
+        return _locks[self.git_dir]
+
+    @property
+    def members(self) -> "list[MemberRepository]":
+        return [MemberRepository(self.project, each) for each in self.project.members]
+
+    @property
+    def sources(self) -> "Sequence[Repository]":
+        """The user's repositories that its files come from."""
+        return self.members if self.is_umbrella else [self]
+
+    @property
+    def prefix(self) -> str:
+        return self.path and f"{self.path}/"
 
     @cached_property
     def config(self) -> Config:
@@ -46,10 +69,13 @@ class Repository:
         return self.git.attempt("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").text or None
 
     def tip(self, branch: str) -> str:
+        if self.is_umbrella:
+            return umbrella.tip(self)
         if commit := self.resolve(f"refs/heads/{branch}"):
             return commit
         self.git("rev-parse", "--git-dir")  # Raises git's own words if the repository itself is gone.
-        raise GitError(f"The branch {branch} no longer exists. Choose another target branch in Settings.")
+        where = f"for {self.path} on the Projects page" if self.path else "in Settings"
+        raise GitError(f"The branch {branch} no longer exists. Choose another target branch {where}.")
 
     def trees(self, *commits: str) -> list[str]:
         return [self._asker(commit)("rev-parse", f"{commit}^{{tree}}") for commit in commits]
@@ -82,6 +108,10 @@ class Repository:
         except GitError as error:
             raise GitError(f"This repository signs its commits, and signing did not work. {error}") from error
 
+    def is_made_of(self, commit: str, tree: str, parents: list[str], message: str) -> bool:
+        found = self.git.attempt("log", "-1", "--no-show-signature", "--format=%T %P%n%B", commit)
+        return found.text == f"{tree} {' '.join(parents)}\n{message}"
+
     def keep(self, name: str, commit: str) -> None:
         """Hold a commit under refs/fusion/, so that it outlives its branch."""
         self.git("update-ref", f"refs/fusion/{name}/{commit[:12]}", commit)
@@ -89,6 +119,19 @@ class Repository:
     def _asker(self, *commits: str) -> Callable[..., str]:
         """What git says of commits that are named by their hashes never changes, so it is asked once."""
         return partial(_ask_once if all(map(_HASH.fullmatch, commits)) else _ask, self.git.folder)
+
+
+class MemberRepository(Repository):
+    def __init__(self, project: Project, member: Member) -> None:
+        self.project, self.is_umbrella, self.folder = project, False, project.folder
+        self.path, self.target = member.path, member.target_branch
+        self.git = Git(Path(project.path, member.path))
+        self.git_dir = self.git.folder / ".git"
+        if not self.git_dir.exists():  # Git would look in the folders above.
+            mend = "Put it back, or remove it from the workspace on the Projects page."
+            raise GitError(f"The repository {member.path} is no longer at {self.git.folder}. {mend}")
+        if not self.git_dir.is_dir():
+            self.git_dir = Path(self.git("rev-parse", "--path-format=absolute", "--git-common-dir").text)
 
 
 def _ask(folder: Path, *words: str) -> str:

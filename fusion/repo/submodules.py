@@ -10,17 +10,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fusion.repo.git import Git, GitError
+from fusion.repo.repository import Repository
 from fusion.repo.worktree import Worktree
+
+Links = Iterator[tuple[str, str]]  # Each submodule's path and commit.
 
 
 def fill(worktree: Worktree, trusted: str, mirrors: Path) -> None:
     """Addresses come from the commit `trusted`. What is not on this machine is fetched into `mirrors`."""
-    if (worktree.path / ".gitmodules").exists():
-        _fill(worktree, worktree.repository.git, worktree.git("rev-parse", "HEAD").text, trusted, "", mirrors)
+    repository = worktree.repository
+    targets: dict[Repository, str] = {member: f"refs/heads/{member.target}" for member in repository.members}
+    for source, target in (targets or {repository: trusted}).items():
+        if (worktree.path / source.path / ".gitmodules").exists():
+            links = _links(repository.git, f"{worktree.git('rev-parse', 'HEAD').text}:{source.path}")
+            _fill(worktree, source.git, links, target, source.prefix, mirrors)
 
 
-def _fill(worktree: Worktree, parent: Git, commit: str, trusted: str, prefix: str, mirrors: Path) -> None:
-    for path, wanted in _links(parent, commit):
+def _fill(worktree: Worktree, parent: Git, links: Links, trusted: str, prefix: str, mirrors: Path) -> None:
+    for path, wanted in links:
         if not (place := worktree.inside(prefix + path)):
             continue
         source = _source(worktree, parent, trusted, prefix, path, wanted, mirrors)
@@ -30,10 +37,10 @@ def _fill(worktree: Worktree, parent: Git, commit: str, trusted: str, prefix: st
         git_dir = source("rev-parse", "--absolute-git-dir").text
         where = {"GIT_DIR": git_dir, "GIT_WORK_TREE": str(place), "GIT_INDEX_FILE": str(index)}
         Git(place, {**worktree.git.env, **where})("read-tree", "--reset", "-u", wanted)
-        _fill(worktree, source, wanted, wanted, f"{prefix}{path}/", mirrors)
+        _fill(worktree, source, _links(source, wanted), wanted, f"{prefix}{path}/", mirrors)
 
 
-def _links(git: Git, commit: str) -> Iterator[tuple[str, str]]:
+def _links(git: Git, commit: str) -> Links:
     for entry in git("ls-tree", "-r", "-d", "-z", commit).fields:
         facts, _, path = entry.partition(b"\t")
         if facts.startswith(b"160000"):
@@ -42,7 +49,7 @@ def _links(git: Git, commit: str) -> Iterator[tuple[str, str]]:
 
 def _source(worktree: Worktree, parent: Git, trusted: str, prefix: str, path: str, wanted: str, mirrors: Path) -> Git:
     """A repository that has the commit: the user's own copy if it does, else a mirror."""
-    theirs, mirror = worktree.repository.git.folder / (prefix + path), mirrors / _digest(prefix + path)
+    theirs, mirror = Path(worktree.repository.project.path, prefix + path), mirrors / _digest(prefix + path)
     for folder, mark in ((theirs, ".git"), (mirror, "HEAD")):
         if (folder / mark).exists() and not Git(folder).attempt("cat-file", "-e", wanted).status:
             return Git(folder)
@@ -54,7 +61,8 @@ def _source(worktree: Worktree, parent: Git, trusted: str, prefix: str, path: st
             git("config", "remote.origin.url", _address(parent, trusted, path))
         git("fetch", "--quiet", "origin", f"{wanted}:refs/kept/{wanted}")
     except GitError as error:
-        mend = f"Run `git submodule update --init --recursive` in {worktree.repository.git.folder}, and retry."
+        checkout = Path(worktree.repository.project.path, prefix)
+        mend = f"Run `git submodule update --init --recursive` in {checkout}, and retry."
         raise GitError(f"The submodule {prefix}{path} cannot be filled. {mend} {error}") from error
     return git
 

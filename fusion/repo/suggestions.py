@@ -1,9 +1,12 @@
 """Guessing a repository's test and set-up commands from its files."""
 
 import json
+import posixpath
 import re
+import shlex
 import shutil
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +41,21 @@ def suggest(files: CommitFiles) -> Commands:
             if found := guess(files):
                 return found
     return Commands()
+
+
+def for_folders(by_folder: Mapping[str, Commands]) -> Commands:
+    """Each folder's own, one after the other."""
+
+    def chained(commands: Mapping[str, str]) -> str:
+        steps, here = [], "."
+        for folder, command in ((folder, command) for folder, command in commands.items() if command):
+            way = posixpath.relpath(f"/{folder}", f"/{here}")
+            steps.append(f"cd {shlex.quote(f'./{way}' if way.startswith('-') else way)} && {command}")
+            here = folder
+        return " && ".join(steps)
+
+    tests, setups = ({name: getattr(each, kind) for name, each in by_folder.items()} for kind in ("test", "setup"))
+    return Commands(chained(tests), chained(setups))
 
 
 def _python(files: CommitFiles) -> Commands | None:

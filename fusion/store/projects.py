@@ -1,11 +1,11 @@
-"""A project is a git repository with a board."""
+"""A project is a git repository with a board, or a workspace: a folder of several repositories, its members."""
 
 import os
 from pathlib import Path
 
-from peewee import AutoField, BooleanField, CharField, IntegerField, TextField
+from peewee import AutoField, BooleanField, CharField, ForeignKeyField, IntegerField, TextField
 
-from fusion.errors import BadInput, NotFound
+from fusion.errors import BadInput, NotFound, WrongState
 from fusion.store.database import Row
 from fusion.store.home import home
 from fusion.store.prepared import Prepared
@@ -21,13 +21,38 @@ class Project(Row):
     push_problem = TextField(default="")
     push_tries = IntegerField(default=0)
     removed = BooleanField(default=False)
+    is_workspace = BooleanField(default=False)  # Then `git_dir` and its branch are those of `repo.umbrella`.
 
     @property
     def folder(self) -> Path:
         """Where its worktrees and cache live."""
         return home() / "projects" / str(self.id)
 
+    @property
+    def umbrella_git_dir(self) -> Path:
+        return self.folder / "umbrella" / ".git"
 
+    @property
+    def members(self) -> "list[Member]":
+        return _MEMBERS.rows(self.id) if self.is_workspace else []
+
+    def refuse_in_a_workspace(self, what: str, instead: str) -> None:
+        if self.is_workspace:
+            message = f"{self.name} is a workspace of several repositories, so it has no {what}. {instead}"
+            raise WrongState(message, "NOT_IN_A_WORKSPACE")
+
+
+class Member(Row):
+    id = AutoField()
+    project = ForeignKeyField(Project, index=False, backref="+")
+    path = TextField()  # Relative to the project's.
+    target_branch = TextField()
+
+    class Meta:
+        indexes = ((("project", "path"), True),)
+
+
+_MEMBERS = Prepared(lambda project: Member.select().where(Member.project == project).order_by(Member.path))
 _EVERY = Prepared(lambda: Project.select().where(~Project.removed).order_by(Project.id))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from peewee import SQL, ModelSelect, Node, fn
 
 from fusion.store.projects import Project
-from fusion.tasks import filters, plans, standing
+from fusion.tasks import filters, plans, shares, standing
 from fusion.tasks.gate import Gate
 from fusion.tasks.models import Task
 from fusion.tasks.standing import Standing, Status
@@ -46,6 +46,7 @@ class Card:
     doing: str
     standing: Standing
     progress: Progress | None
+    commits: tuple[shares.RepositoryCommit, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
     building = [task.id for task in running if task.role is Role.WORK and task.kind.agent == "executor"]
     planned = Task.select(Task.id, Task.step, Task.plan).where(Task.id.in_(building)) if building else []
     progress = {task.id: _progress(task) for task in planned}
+    commits = shares.commits(project, [task.id for task in tasks])
     return [
         Card(
             *(task.id, project.id, task.headline, task.priority, task.ask, task.outcome, task.commit),
@@ -116,6 +118,7 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
             doing=task.node.label,
             standing=stands[task.id],
             progress=progress.get(task.id),
+            commits=commits[task.id],
         )
         for task in tasks
     ]

@@ -1,19 +1,21 @@
 """Verbs for projects, settings and providers. They stand here because each can free or stop tasks."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from fusion.engine import jobs, schedules
 from fusion.engine.jobs import Job
 from fusion.errors import BadInput, WrongState
 from fusion.harness import providers
-from fusion.repo import discovery
-from fusion.repo.git import Git
+from fusion.repo import discovery, umbrella
+from fusion.repo.git import Git, GitError
+from fusion.repo.repository import Repository
 from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.home import home
 from fusion.store.projects import Project
-from fusion.tasks import consultations, transition
+from fusion.tasks import consultations, transition, workspaces
 from fusion.tasks.models import Task
 from fusion.workflow import library
 from fusion.workflow.outcomes import Ask
@@ -33,21 +35,52 @@ _FREED_BY = {
 
 
 def add_project(path: str, branch: str | None = None) -> Project:
-    """Adding a repository again changes nothing, and brings back its tasks if it had been removed."""
+    """A plain folder of repositories becomes a workspace.
+
+    Adding a project again changes nothing, and brings back its tasks if it had been removed.
+    """
+    if folder := workspaces.folder_of_one(path):
+        return _add_workspace(folder, branch)
     found = discovery.discover(path)
-    if home().is_relative_to(found.root) and found.root != Path.home().resolve():
-        raise BadInput(f"Fusion's data folder is inside {found.root}. Set FUSION_HOME to a folder outside it.")
     with transaction():
-        project = Project.get_or_none(Project.path == str(found.root)) or Project(path=str(found.root), removed=True)
+        project = _project_at(found.root)
         if branch or not project.id:
             project.default_branch = discovery.target_branch(Git(found.root), branch)
-        is_new, project.removed = project.removed, False
-        project.name, project.git_dir = found.root.name, str(found.git_dir)
-        project.save()
-        if is_new:
-            events.record("project:added", f"Added {project.path}.", project.id)
-            schedules.follow_projects()
+        project.git_dir = str(found.git_dir)
+        _put_on_the_board(project)
     return project
+
+
+def _add_workspace(folder: Path, branch: str | None) -> Project:
+    members = workspaces.first_members(_project_at(folder), branch)
+    with transaction():
+        project = _project_at(folder)
+        project.is_workspace, project.default_branch, project.git_dir = True, umbrella.BRANCH, ""
+        _put_on_the_board(project)
+        settings.save(project, {"targetBranch": None})
+        project.git_dir = str(project.umbrella_git_dir)
+        project.save()
+        known = {each.path for each in project.members}
+        for member in (each for each in members if each.id or each.path not in known):
+            member.project = project
+            member.save()
+    with suppress(GitError):  # A member that has gone missing is named by the first task.
+        Repository(project).tip(umbrella.BRANCH)
+    return project
+
+
+def _project_at(root: Path) -> Project:
+    if home().is_relative_to(root) and root != Path.home().resolve():
+        raise BadInput(f"Fusion's data folder is inside {root}. Set FUSION_HOME to a folder outside it.")
+    return Project.get_or_none(Project.path == str(root)) or Project(path=str(root), removed=True)
+
+
+def _put_on_the_board(project: Project) -> None:
+    is_new, project.removed, project.name = project.removed, False, Path(project.path).name
+    project.save()
+    if is_new:
+        events.record("project:added", f"Added {project.path}.", project.id)
+        schedules.follow_projects()
 
 
 def remove_project(project: Project) -> None:
@@ -64,8 +97,12 @@ def remove_project(project: Project) -> None:
 def change_settings(project: Project | None, given: Mapping[str, object]) -> None:
     """All of the changes, or none."""
     values = settings.parse(given)
-    if project and values.get("targetBranch") is not None:
+    if project and values.get("targetBranch") not in (None, umbrella.BRANCH):
+        project.refuse_in_a_workspace("one target branch", "Choose each repository's on the Projects page.")
+    if project and values.get("targetBranch") is not None and not project.is_workspace:
         discovery.require_branch(Git(Path(project.path)), values["targetBranch"])
+    if project and values.get("mergeStrategy") not in (None, "direct"):
+        project.refuse_in_a_workspace("pull requests", "Its tasks land directly, and pushAfterLanding pushes them.")
     if values.get("workflow") is not None:
         library.load(values["workflow"])
     with transaction():

@@ -8,7 +8,7 @@ from fusion.harness.transcript import Entry
 from fusion.store import settings
 from fusion.store.events import Event
 from fusion.store.projects import Project
-from fusion.tasks import evidence, plans, races, shapes, standing
+from fusion.tasks import evidence, plans, races, shapes, shares, standing
 from fusion.tasks.models import Task, refined, refinements
 from fusion.tasks.shapes import Shape, fill
 
@@ -16,11 +16,12 @@ Document = dict[str, Any]
 
 
 def tasks(project: Project, rows: list[Task]) -> list[shapes.ListedTask]:
-    stands = standing.of_all(project, rows)
+    stands, commits = standing.of_all(project, rows), shares.commits(project, [row.id for row in rows])
     return [
         fill(
             shapes.ListedTask,
             row,
+            commits=[fill(shapes.RepositoryCommit, each) for each in commits[row.id]],
             status=stands[row.id].status,
             reason=stands[row.id].reason,
             dependencies=list(stands[row.id].dependencies),
@@ -73,7 +74,8 @@ def event(row: Event) -> shapes.Event:
 
 
 def project(row: Project) -> shapes.Project:
-    return fill(shapes.Project, row, targetBranch=settings.of(row).target_branch)
+    members = [fill(shapes.Member, each) for each in row.members]
+    return fill(shapes.Project, row, targetBranch=settings.of(row).target_branch, repositories=members)
 
 
 def provider(row: providers.Provider) -> shapes.Provider:

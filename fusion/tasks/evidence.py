@@ -24,6 +24,7 @@ class Review(Row):
     label = CharField(default="")  # Empty for the usual reviews of the plan and of the whole change.
     verdict = CharField()
     notes = TextField()
+    by_repository = JSONField(default=dict)  # In a workspace: the verdict on each that the work touches.
 
     class Meta:
         indexes = ((("task", "visit"), True),)

@@ -66,6 +66,9 @@ def try_model(model: str, *, url: str, key: str, project: Project | None = None)
 
 def suggested_commands(project: Project, chosen: Settings) -> suggestions.Commands:
     try:
+        if members := Repository(project).members:
+            own = {each.path: suggestions.suggest(CommitFiles(each.git, each.tip(each.target))) for each in members}
+            return suggestions.for_folders(own)
         return suggestions.suggest(CommitFiles(Repository(project).git, f"refs/heads/{chosen.target_branch}"))
     except GitError:
         return suggestions.Commands()

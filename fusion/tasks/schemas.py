@@ -150,6 +150,11 @@ class NewProject(Input):
     target_branch: str | None = None
 
 
+class NewMember(Input):
+    path: Annotated[Words, Field(max_length=4096, description="Absolute, or relative to the workspace")]
+    target_branch: str | None = None
+
+
 class Credentials(Input):
     model_config = ConfigDict(str_strip_whitespace=True)
 

@@ -41,6 +41,14 @@ class _Choices(TypedDict, total=False):
     summariserThinking: str
 
 
+class RepositoryCommit(TypedDict):
+    """What a task of a workspace lands in one repository. `commit` is null while that waits."""
+
+    repository: str
+    branch: str
+    commit: str | None
+
+
 class ListedTask(_Choices):
     """A task without its plan and usage. Its own models and thinking levels appear only if it has any."""
 
@@ -52,6 +60,7 @@ class ListedTask(_Choices):
     column: str
     outcome: Ending | None
     commit: str | None
+    commits: list[RepositoryCommit]
     status: Status
     reason: str
     dependencies: list[str]
@@ -110,6 +119,7 @@ class Review(_Dated):
     verdict: str
     notes: str
     commit: str | None
+    byRepository: dict[str, str]
 
 
 class Check(_Dated):
@@ -158,12 +168,22 @@ class Checkpoint(TypedDict):
     label: str
 
 
+class Member(TypedDict):
+    """A repository of a workspace. Its path is relative to the project's."""
+
+    path: str
+    targetBranch: str
+
+
 class Project(TypedDict):
+    """Only a workspace has `repositories`."""
+
     id: int
     name: str
     path: str
     pushProblem: str
     targetBranch: str
+    repositories: list[Member]
 
 
 class Provider(TypedDict):

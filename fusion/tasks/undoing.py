@@ -5,10 +5,10 @@ from fusion.repo.repository import Repository
 from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.projects import Project
-from fusion.tasks import authoring, evidence, transition
+from fusion.tasks import authoring, evidence, shares, transition
 from fusion.tasks.models import Task, find
 from fusion.tasks.schemas import NewTask
-from fusion.text import one_line
+from fusion.text import listed, one_line
 from fusion.workflow import library
 from fusion.workflow.graph import Role
 
@@ -45,7 +45,8 @@ def revert(task_id: str) -> Task:
     with transaction():
         if other := reverted_by(landed):
             raise WrongState(f"{other.id} already reverts {landed.id}.", "ALREADY_REVERTED")
-        words = f"Undo {landed.id} (commit {landed.commit}), and keep everything that has landed since."
+        named = listed([f"{each.commit} in {each.repository}" for each in shares.of(landed)], 50) or landed.commit
+        words = f"Undo {landed.id} (commit {named}), and keep everything that has landed since."
         task = _file(
             landed.project,
             f'Revert "{one_line(landed.headline, 200)}"',
@@ -54,7 +55,7 @@ def revert(task_id: str) -> Task:
             reverts=landed.id,
             base=landed.commit,
         )
-        _queue(task, summary=f"This reverts commit {landed.commit}.", asked_to_land=True)
+        _queue(task, summary=f"This reverts commit {named}.", asked_to_land=True)
         events.record("task:reverting", f"{task.id} was filed to revert it.", landed.project_id, landed.id)
     return task
 

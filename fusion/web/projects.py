@@ -5,12 +5,14 @@ from flask.typing import ResponseReturnValue
 
 from fusion.overview import health
 from fusion.store import projects
-from fusion.tasks import configuration
-from fusion.tasks.schemas import NewProject
+from fusion.tasks import configuration, shares, workspaces
+from fusion.tasks.schemas import NewMember, NewProject
 from fusion.web import replies
 from fusion.web.pages import Page, chosen_project, live_page, part
 
 routes = Blueprint("projects", __name__, url_prefix="/projects")
+routes.add_app_template_global(workspaces.left_out, "left_out_of")
+routes.add_app_template_global(shares.commits, "commits_by_repository")
 
 
 @live_page(routes, "")
@@ -31,6 +33,21 @@ def remove(project_id: str) -> ResponseReturnValue:
     project = projects.pick(project_id)
     configuration.remove_project(project)
     return replies.go(url_for(".index"), f"Removed {project.name}. Add {project.path} again to get its tasks back.")
+
+
+@routes.post("/<project_id>/repositories")
+def add_repository(project_id: str) -> ResponseReturnValue:
+    new = NewMember.parse(replies.form_fields())
+    member = workspaces.add_member(projects.pick(project_id), new.path, (new.target_branch or "").strip())
+    return replies.stay(f"{member.path} lands on {member.target_branch}.")
+
+
+@routes.post("/<project_id>/repositories/remove")
+def remove_repository(project_id: str) -> ResponseReturnValue:
+    member = workspaces.remove_member(projects.pick(project_id), NewMember.parse(replies.form_fields()).path)
+    again = {"path": member.path, "targetBranch": member.target_branch}
+    undo = replies.Undo(url_for(".add_repository", project_id=project_id), again)
+    return replies.stay(f"Left {member.path} out.", undo=undo)
 
 
 @routes.post("/<project_id>/push")

@@ -14,7 +14,7 @@ from fusion.errors import BadInput
 from fusion.harness import transcript
 from fusion.repo.diffs import FileChange
 from fusion.repo.git import GitError
-from fusion.tasks import changes, line_comments, looks, summaries
+from fusion.tasks import changes, line_comments, looks, repository_reviews, summaries
 from fusion.tasks.board import Card
 from fusion.tasks.line_comments import LineComment, Placed
 from fusion.tasks.models import Task, find
@@ -51,6 +51,7 @@ def _changes(task: Task, card: Card) -> Regions:
         versions={file.path: _version(task, file, said[file.path]) for file in shown},
         elsewhere=[each for each in comments if each.id not in beside],
         last_look=looks.last(task),
+        sections=[] if problem else repository_reviews.of(task, files),
     )
     return {"tab": listing, "task-send": _bar(task, card, sums_up=True)}
 

@@ -28,6 +28,11 @@ BRANCHES_A_PAGE = 20
 _PARTS = "workbench/git/parts.html"
 
 
+@routes.before_request
+def _require_one_repository() -> None:
+    chosen_spot().require_one_repository()
+
+
 @live_page(routes, "")
 def pending() -> Page:
     spot = chosen_spot()

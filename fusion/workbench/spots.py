@@ -27,6 +27,9 @@ class Spot:
         """In a task's worktree, only plumbing may run: see `repo.staging`."""
         return self.worktree.git if self.task else Repository(self.project).git
 
+    def require_one_repository(self) -> None:
+        self.project.refuse_in_a_workspace("git page", "Use git in the terminal, in each repository's folder.")
+
     @property
     def query(self) -> dict[str, str]:
         """What names it in an address."""

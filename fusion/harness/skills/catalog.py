@@ -50,12 +50,13 @@ class Catalog:
 
 def of(project: Project) -> Catalog:
     chosen = settings.of(project)
-    return at(Path(project.path), Repository(project).tip(chosen.target_branch), chosen)
+    return at(repository := Repository(project), repository.tip(chosen.target_branch), chosen)
 
 
-def at(repository: Path, commit: str, chosen: Settings) -> Catalog:
+def at(repository: Repository, commit: str, chosen: Settings) -> Catalog:
     """`commit` is the target's tip, where no agent can rewrite its own skills."""
-    findings = discovery.find(repository, commit)
+    prefixes = tuple(f"{each.path}/" for each in repository.project.members) or ("",)
+    findings = discovery.find(repository.git.folder, commit, prefixes)
     found = [each for each in findings if isinstance(each, Skill)]
     broken = [each for each in findings if isinstance(each, Unreadable) and _selects(chosen.skills, each)]
     warnings = [f"{each.folder.path}: {each.cause}" for each in broken]

@@ -31,14 +31,16 @@ class Unreadable:
 Finding = Skill | Unreadable
 
 
-def find(repository: Path, commit: str) -> list[Finding]:
+def find(repository: Path, commit: str, prefixes: tuple[str, ...]) -> list[Finding]:
     places = (home() / "skills", *(Path.home() / each for each in IN_HOME))
-    return [*_in_commit(repository, commit), *_under(OnDisk(each) for each in places if os.access(each, os.F_OK))]
+    on_disk = _under(OnDisk(each) for each in places if os.access(each, os.F_OK))
+    return [*_in_commit(repository, commit, prefixes), *on_disk]
 
 
 @lru_cache(16)
-def _in_commit(repository: Path, commit: str) -> list[Finding]:
-    return list(_under(InCommit.among(Git(repository), commit, IN_REPOSITORY)))
+def _in_commit(repository: Path, commit: str, prefixes: tuple[str, ...]) -> list[Finding]:
+    places = [prefix + each for prefix in prefixes for each in IN_REPOSITORY]
+    return list(_under(InCommit.among(Git(repository), commit, places)))
 
 
 def _under(roots: Iterable[Folder]) -> Iterator[Finding]:

@@ -1,5 +1,5 @@
 from fusion.pipeline.nodes.building import red_target, rejected
-from fusion.pipeline.visit import Conflicted, Landed, Missed, Rejected, Tested, Visit, why_not_automatic
+from fusion.pipeline.visit import Conflicted, Landed, Misplaced, Missed, Rejected, Tested, Visit, why_not_automatic
 from fusion.text import listed
 from fusion.workflow.kinds import Lane, node_kind
 from fusion.workflow.outcomes import Ask, Hold, Outcome
@@ -21,11 +21,14 @@ def land(visit: Visit) -> Outcome:
     return outcome_of(visit, visit.do.land())
 
 
-def outcome_of(visit: Visit, result: Landed | Conflicted | Rejected | Tested | Missed) -> Outcome:
+def outcome_of(visit: Visit, result: Landed | Conflicted | Misplaced | Rejected | Tested | Missed) -> Outcome:
     target = visit.settings.target_branch
     match result:
-        case Landed(commit):
-            return Outcome(True, f"Landed on {target} as {commit[:7]}.", landed=commit)
+        case Landed(commit, where):
+            return Outcome(True, where or f"Landed on {target} as {commit[:7]}.", landed=commit)
+        case Misplaced(problem, tree):
+            feedback = visit.do.feedback("misplaced", problem=problem)
+            return Outcome(False, problem, patch={"feedback": feedback}, judged=tree)
         case Conflicted(files, report, tree):
             patch = {"feedback": visit.do.feedback("conflicts", files=files, report=report), "conflicts": files}
             return Outcome(False, f"It conflicts with {target} in {listed(files)}.", patch=patch, judged=tree)

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import BinaryIO
 
 from fusion.errors import BadInput, FusionError
+from fusion.repo.repository import Repository
 from fusion.workbench.files import paths, text
 from fusion.workbench.files.paths import Handle
 from fusion.workbench.spots import Spot
@@ -84,8 +85,11 @@ def listing(spot: Spot, path: str, start: int, most: int) -> tuple[list[Entry], 
 
 def find(spot: Spot, query: str) -> list[Entry]:
     """Files whose path has every word, except those that git ignores. A match in the name comes first."""
-    listed = spot.git("ls-files", "-z", "--cached", "--others", "--deduplicate", "--exclude-standard", timeout=30)
-    words, found = query.lower().split()[:10], os.fsdecode(listed.raw).split("\0")[:-1]
+    listing = ("ls-files", "-z", "--cached", "--others", "--deduplicate", "--exclude-standard")
+    gits = {"": spot.git} if spot.task else {each.prefix: each.git for each in Repository(spot.project).sources}
+    words, found = query.lower().split()[:10], list[str]()
+    for prefix, git in gits.items():
+        found += [prefix + name for name in os.fsdecode(git(*listing, timeout=30).raw).split("\0")[:-1]]
     for word in words:
         found = [path for path in found if word in path.lower()]
     last = "".join(words[-1:])
