@@ -29,7 +29,7 @@ bench: .venv/.dev
 soak: .venv/.dev  ## The long proofs. SOAK="--tasks 40 --kills 12" and RUNS=20 make them shorter.
 	@.ci/system-programs
 	$(BIN)/python -m tests.soak $(SOAK)
-	PROOF_RUNS=$(or $(RUNS),200) $(BIN)/pytest --timeout 3600 tests/proofs
+	PROOF_RUNS=$(or $(RUNS),200) $(BIN)/pytest --timeout 3600 tests/proofs tests/workspaces/test_partial_landings.py
 
 .agents/package.json: tests/agents/package.json
 	mkdir -p .agents && cp $< $@

@@ -46,7 +46,7 @@ def test_members_are_found_added_and_removed(board, repo):
         "api/inner": "inside the other",
         "libs": "not a git checkout",
         "..": "is not inside",
-        "a\0b": "printable",
+        "a\tb": "printable",
     }.items():
         assert why in add(path)["error"]
     assert add("libs/my core/", targetBranch="gone")["code"] == "NO_BRANCH"
@@ -80,9 +80,8 @@ def test_what_needs_one_repository_is_refused_and_the_rest_spans_them_all(board,
     suggested = readiness.suggested_commands(board.project, settings.of(board.project))
 
     assert suggested.test == "cd api && go test ./... && cd ../web && npm test"
-    assert "**" not in inputs_of(suggested.setup) and "web/a.txt" in inputs_of(
-        "cd api; cd ../web; pip install -r a.txt"
-    )
+    assert "**" not in inputs_of(suggested.setup)
+    assert "web/a.txt" in inputs_of("cd api; cd ../web; pip install -r a.txt")
     assert [each["path"] for each in board.ok("GET", "/skills")["skills"]] == ["api/.claude/skills/ship"]
     assert "web/package.json" in board.page("/workbench/files?q=package")
     assert "on main in api and on trunk in web" in fusion("doctor")

@@ -1,4 +1,4 @@
-"""SIGKILL at each write from the moment that a landing in two repositories begins."""
+"""SIGKILL at each write of a landing in two repositories."""
 
 import os
 import shutil
@@ -9,42 +9,54 @@ from fusion.repo.repository import Repository
 from fusion.store.database import db
 from fusion.tasks.evidence import Check
 from fusion.tasks.shares import Share
-from tests.proofs.mortal import Mortal
+from tests.proofs.mortal import Mortal, work_until_idle
 from tests.support.board import Board
 from tests.support.model import runs
 from tests.support.workspace import BOTH, TEST_COMMAND
 
-EVERY_POINT = bool(os.environ.get("PROOF_RUNS"))
+# The commits in api and in web, and whether each has been recorded.
+BOUNDARIES = {(0, 0, False, False), (1, 0, False, False), (1, 0, True, False), (1, 1, True, False), (1, 1, True, True)}
 
 
 def test_a_task_lands_once_in_each_repository_wherever_the_landing_is_killed(database, repo, model, tmp_path_factory):
-    board, states = Board(repo, model), set()
-    with board.open():
-        board.set(testCommand=TEST_COMMAND)
-        task_id = board.add(runs(BOTH), column="todo")
-        board.step_to(task_id, "land")
+    folder, copy = repo.path.parent, tmp_path_factory.mktemp("copy") / "stage"
+    with Board(repo, model).open() as board:
+        task_id = ready_to_land(board, repo)
         db.close()
-        shutil.copytree(folder := repo.path.parent, copy := tmp_path_factory.mktemp("copy") / "stage")
+        shutil.copytree(folder, copy)
+    met = set()
     for point in count():
         db.close()
         shutil.rmtree(folder)
         shutil.copytree(copy, folder)
-        if (ending := (engine := Mortal(point, "land,")).work()) == "idle":
+        if (crash := (engine := Mortal(point, "land,")).work()) == "idle":
             engine.kill()
             break
         assert engine.exit_code() == -signal.SIGKILL
-        state = (*repo.landed(task_id), *(each.landed for each in Share.select().order_by(Share.repository)))
-        print(point, ending, state)
-        states.add(state)
-        if is_moved := state[:2] == (1, 0):
-            repo.web.commit({"other": "moved\n"})
-        assert (engine := Mortal()).work() == "idle"
-        engine.kill()
+        met.add(state := (*repo.landed(task_id), *(each.landed for each in Share.select().order_by(Share.repository))))
+        if state == (1, 0, False, False):
+            repo.web.commit({"other": "moved while the server was down\n"})
+
+        work_until_idle()
 
         task = board.task(task_id)
         assert (task["outcome"], task["commits"], repo.landed(task_id)) == ("landed", repo.commits(task_id), [1, 1])
         umbrella = Repository(board.project)
         (whole,) = umbrella.trees(umbrella.tip("workspace"))
-        assert Check.select().where(Check.tree == whole, Check.clean, Check.passed).count() == 1, ending
+        assert Check.select().where(Check.tree == whole, Check.clean, Check.passed).count() == 1, crash
         assert [each["path"] for each in board.ok("GET", f"/tasks/{task_id}/files")] == ["api/version", "web/version"]
         assert [each.git("status", "--porcelain") for each in (repo.api, repo.web)] == ["", ""]
+    assert met >= BOUNDARIES
+
+
+def ready_to_land(board, repo):
+    """Outside the long proofs it has been tested already, and has waited for the first checkout."""
+    board.set(testCommand=TEST_COMMAND)
+    task_id = board.add(runs(BOTH), column="todo")
+    board.step_to(task_id, "land")
+    if not os.environ.get("PROOF_RUNS"):
+        repo.api.write({"version": "draft\n"})
+        board.step()
+        repo.api.git("checkout", "version")
+        board.do(task_id, "retry")
+    return task_id
