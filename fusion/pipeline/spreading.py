@@ -151,7 +151,8 @@ def _commit(run: Run, member: MemberRepository, task: Task, parent: str, before:
     """The last one is used again if it fits, so that a card which keeps looking again signs nothing new."""
     message = commit_message.final(task, member.path)
     if earlier := Share.get_or_none(Share.task == task, Share.repository == member.path):
-        assert not earlier.landed, "misplaced work never gets this far"
+        if earlier.landed:  # The merge has followed a file that was moved there.
+            raise Hold(Ask.DECISION, f"The rest would change {member.path} again, where it has landed already.")
         if member.is_made_of(earlier.commit, after, [parent], message):
             return str(earlier.commit)
     trees.carry(run.repository.git, member.git, after, before)

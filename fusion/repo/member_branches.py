@@ -21,6 +21,8 @@ def show(umbrella: Repository, key: str, base: str, head: str) -> None:
         if member.path not in wanted and member.path in shown:
             _drop(member, key)
         elif wanted.get(member.path) != shown.get(member.path):
+            if member.path not in shown and (earlier := member.resolve(_latest(key))):
+                member.keep(key, earlier)  # From before the task started anew.
             _put(umbrella, member, key, *changed[member.path])
     note.parent.mkdir(exist_ok=True)
     (draft := note.with_suffix(".new")).write_text(json.dumps(wanted))

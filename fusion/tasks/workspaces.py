@@ -31,7 +31,7 @@ def first_members(project: Project, branch: str | None) -> list[Member]:
     """Unsaved. A repository that cannot be a member is left out, unless that leaves none."""
     if had := project.members:
         return [_checked(project, each.path, branch, had) for each in had] if branch else []
-    if project.id and Task.select().where(Task.project == project).exists():
+    if project.id and Task.select().where(Task.project == project, Task.head.is_null(False)).exists():
         raise WrongState(f"{project.path} has been a single repository, with tasks. Use another folder.", "HAS_TASKS")
     if len(names := discovery.repositories_in(Path(project.path))) > MOST_MEMBERS:
         raise BadInput(f"{project.path} holds {len(names)} repositories, and a workspace may have {MOST_MEMBERS}.")

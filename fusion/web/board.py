@@ -69,7 +69,7 @@ def _page(*, archive: bool) -> Page:
     piles = board.piles(project, query, pages, archive=archive)
     chosen, queue = settings.of(project), board.merge_queue(project)
     regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, readiness.model_problem(chosen))}
-    regions |= {"target": part(_PARTS, "target", chosen), "pause": part(_PARTS, "pause_all", project, chosen)}
+    regions |= {"target": part(_PARTS, "target", project, chosen), "pause": part(_PARTS, "pause_all", project, chosen)}
     badges = pulls.badges(card.id for pile in piles for card in pile.cards if not card.outcome)
     for pile in piles:
         cards = Markup().join(_card(card, badges.get(card.id), current_app.config["CSRF_TOKEN"]) for card in pile.cards)

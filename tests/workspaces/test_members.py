@@ -5,6 +5,7 @@ import shutil
 from click.testing import CliRunner
 
 from fusion.cli import main
+from fusion.operations import doctor
 from fusion.pipeline.setup_inputs import inputs_of
 from fusion.repo.repository import Repository
 from fusion.store import settings
@@ -84,4 +85,4 @@ def test_what_needs_one_repository_is_refused_and_the_rest_spans_them_all(board,
     assert "web/a.txt" in inputs_of("cd api; cd ../web; pip install -r a.txt")
     assert [each["path"] for each in board.ok("GET", "/skills")["skills"]] == ["api/.claude/skills/ship"]
     assert "web/package.json" in board.page("/workbench/files?q=package")
-    assert "on main in api and on trunk in web" in fusion("doctor")
+    assert "on main in api and on trunk in web" in doctor._repository(board.project, settings.of(board.project))

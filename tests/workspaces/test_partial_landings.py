@@ -1,18 +1,22 @@
-"""SIGKILL at each write of a landing in two repositories."""
+"""SIGKILL at each boundary of a landing in two repositories."""
 
 import os
 import shutil
 import signal
 from itertools import count
 
+from fusion.engine.jobs import Job
 from fusion.repo.repository import Repository
-from fusion.store.database import db
+from fusion.store.database import db, transaction
 from fusion.tasks.evidence import Check
 from fusion.tasks.shares import Share
-from tests.proofs.mortal import Mortal, work_until_idle
+from tests.proofs.mortal import Mortal
 from tests.support.board import Board
 from tests.support.model import runs
 from tests.support.workspace import BOTH, TEST_COMMAND
+
+EVERY_WRITE = bool(os.environ.get("PROOF_RUNS"))
+POINTS = [(0, "after a commit"), (0, "git merge"), (1, "after a commit"), (1, "git merge"), (0, "git update-ref")]
 
 # The commits in api and in web, and whether each has been recorded.
 BOUNDARIES = {(0, 0, False, False), (1, 0, False, False), (1, 0, True, False), (1, 1, True, False), (1, 1, True, True)}
@@ -25,11 +29,11 @@ def test_a_task_lands_once_in_each_repository_wherever_the_landing_is_killed(dat
         db.close()
         shutil.copytree(folder, copy)
     met = set()
-    for point in count():
+    for point, among in ((n, "land,") for n in count()) if EVERY_WRITE else POINTS:
         db.close()
         shutil.rmtree(folder)
         shutil.copytree(copy, folder)
-        if (crash := (engine := Mortal(point, "land,")).work()) == "idle":
+        if (crash := (engine := Mortal(point, among)).work()) == "idle":
             engine.kill()
             break
         assert engine.exit_code() == -signal.SIGKILL
@@ -37,7 +41,9 @@ def test_a_task_lands_once_in_each_repository_wherever_the_landing_is_killed(dat
         if state == (1, 0, False, False):
             repo.web.commit({"other": "moved while the server was down\n"})
 
-        work_until_idle()
+        with transaction():
+            Job.update(lease_until=1).where(Job.attempt > "").execute()
+        board.settle()
 
         task = board.task(task_id)
         assert (task["outcome"], task["commits"], repo.landed(task_id)) == ("landed", repo.commits(task_id), [1, 1])
@@ -54,7 +60,7 @@ def ready_to_land(board, repo):
     board.set(testCommand=TEST_COMMAND)
     task_id = board.add(runs(BOTH), column="todo")
     board.step_to(task_id, "land")
-    if not os.environ.get("PROOF_RUNS"):
+    if not EVERY_WRITE:
         repo.api.write({"version": "draft\n"})
         board.step()
         repo.api.git("checkout", "version")

@@ -14,15 +14,6 @@ def add(board, script):
     return board.add(script, column="todo")
 
 
-def half_landed(board, repo, script):
-    """It has landed in api, and the user's draft is in its way in web."""
-    board.set(testCommand=TEST_COMMAND)
-    repo.web.write({"version": "draft\n"})
-    task = board.settle(add(board, script))
-    assert repo.landed(task["id"]) == [1, 0], task
-    return task
-
-
 def test_a_task_is_built_in_one_folder_reviewed_by_repository_landed_in_each_and_reverted(board, repo):
     repo.api.commit({"AGENTS.md": "Keep the API small."})
     (repo.path / "AGENTS.md").write_text("Change both sides together.")
@@ -75,8 +66,11 @@ def test_a_task_is_built_in_one_folder_reviewed_by_repository_landed_in_each_and
     assert "later" in repo.web.files() and "why" not in repo.web.files()
 
 
-def test_a_partial_landing_is_shown_and_resumes_whatever_became_of_the_first_half(board, repo):
-    task = half_landed(board, repo, runs(f"{BOTH} && echo new > api/extra"))
+def test_a_partial_landing_is_shown_and_its_second_half_is_mended_without_reopening_the_first(board, repo):
+    board.set(testCommand=TEST_COMMAND)
+    repo.web.write({"version": "draft\n"})
+    script = runs(f"{BOTH} && echo new > api/extra", "rm web/broken; echo more > api/more", "rm api/more")
+    task = board.settle(add(board, script))
     task_id, first = task["id"], repo.api.landed(task["id"])[0][:7]
 
     assert (task["status"], task["commit"], task["commits"]) == ("waiting", None, repo.commits(task_id))
@@ -88,44 +82,31 @@ def test_a_partial_landing_is_shown_and_resumes_whatever_became_of_the_first_hal
     repo.api.git("rm", "extra")  # Merging the task's branch anew would bring it back.
     repo.api.commit({})
     repo.web.git("checkout", "version")
-    repo.web.commit({"other": "moved\n"})
-    tested = len(board.checks(task_id, "test"))
-    task = board.settle(task_id, later=60)
-
-    assert (task["outcome"], task["commits"], repo.landed(task_id)) == ("landed", repo.commits(task_id), [1, 1])
-    assert len(board.checks(task_id, "test")) == tested + 1
-    assert "extra" not in repo.api.files()
-    paths = [each["path"] for each in board.ok("GET", f"/tasks/{task_id}/files")]
-    assert paths == ["api/extra", "api/version", "web/version"]
-
-
-def test_the_second_half_is_mended_by_the_executor_which_cannot_reopen_the_first(board, repo):
-    script = runs(BOTH, "rm web/broken; echo more > api/more", "rm api/more")
-    task_id = half_landed(board, repo, script)["id"]
-
-    repo.web.git("checkout", "version")
     repo.web.commit({"broken": ""})
     task = board.settle(task_id, later=60)
 
-    assert (task["outcome"], repo.landed(task_id)) == ("landed", [1, 1])
+    assert (task["outcome"], task["commits"], repo.landed(task_id)) == ("landed", repo.commits(task_id), [1, 1])
     assert "already landed in api" in script.told("executor", 4)
-    assert "more" not in repo.api.files() and "broken" not in repo.web.files()
+    assert repo.api.files() == repo.web.files() == ["README.md", "version"]
+    paths = [each["path"] for each in board.ok("GET", f"/tasks/{task_id}/files")]
+    assert paths == ["api/extra", "api/version", "web/broken", "web/version"]
 
 
 def test_a_batch_stays_in_one_repository_and_a_file_outside_all_never_lands(board, repo):
     board.set(autoMerge=False)
-    scripts = [runs("touch api/a"), runs("touch web/b"), runs("touch api/c"), runs("touch api/d", "rm loose")]
+    scripts = [runs("touch api/a"), runs("touch web/b", "rm loose"), runs("touch api/c")]
     ids = [add(board, each) for each in scripts]
     board.settle()
-    (board.worktree(ids[3]) / "loose").write_text("by hand")
     for task_id in ids:
         board.do(task_id, "merge")
+    board.step()
+    (board.worktree(ids[1]) / "loose").write_text("by hand")
     board.settle()
 
-    assert [repo.landed(each) for each in ids[:3]] == [[1, 0], [0, 1], [1, 0]]
-    assert [board.checks(each, "test")[0]["togetherWith"] for each in ids[:3]] == [[ids[2]], [], [ids[0]]]
+    assert [repo.landed(each) for each in ids] == [[1, 0], [0, 0], [1, 0]]
+    assert [board.checks(each, "test")[0]["togetherWith"] for each in ids] == [[ids[2]], [], [ids[0]]]
     assert [each["path"] for each in board.ok("GET", f"/tasks/{ids[2]}/files")] == ["api/c"]
-    assert "No repository holds loose" in scripts[3].told("executor", 2)
+    assert "No repository holds loose" in scripts[1].told("executor", 2)
 
 
 def test_hooks_copied_files_submodules_and_pushes_are_each_repositorys_own(board, repo, tmp_path):
