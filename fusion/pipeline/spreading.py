@@ -112,7 +112,8 @@ def carry_out(run: Run, moves: Sequence[Move]) -> None:
         try:
             target.fast_forward(move.member, move.member.target, move.old, move.shares[-1].commit)
         except target.CheckoutInTheWay as error:
-            words = f"{shares.progress(run.task)} In {move.member.path}: {error}".strip()
+            why = str(error) if error.files else f"In {move.member.path}: {error}"  # Files come with their checkout.
+            words = f"{shares.progress(run.task)} {why}".strip()
             raise target.CheckoutInTheWay(words, [move.member.prefix + name for name in error.files]) from None
         _note_landed(run, move.shares)
 
