@@ -10,7 +10,7 @@ from peewee import ModelSelect, Node, fn
 
 from fusion.store.prepared import Prepared
 from fusion.store.projects import Project
-from fusion.tasks import filters, layouts, plans, standing
+from fusion.tasks import filters, layouts, plans, shares, standing
 from fusion.tasks.gate import Gate
 from fusion.tasks.layouts import Layout, Spot
 from fusion.tasks.models import Task, graph_of
@@ -79,6 +79,7 @@ class Card:
     commands: tuple[str, ...]  # Those that it asks approval for.
     part_of: str  # For a strand, what its owner is to do.
     parts: tuple[Part, ...]
+    commits: tuple[shares.RepositoryCommit, ...]
 
     def whence(self, workflow_id: str, column: Column) -> str:
         """What it must say of itself in that column of that workflow's board."""
@@ -154,6 +155,7 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
     building = [task.id for task in running if task.role is Role.WORK and task.kind.agent == "executor"]
     planned = Task.select(Task.id, Task.step, Task.plan).where(Task.id.in_(building)) if building else []
     progress = {task.id: _progress(task) for task in planned}
+    commits = shares.commits(project, [task.id for task in tasks])
     return [
         Card(
             *(task.id, project.id, task.headline, task.priority, task.ask, task.outcome, task.commit),
@@ -167,6 +169,7 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
             commands=tuple(approvals.pending(task.graph, task.node)) if task.ask == Ask.COMMAND else (),
             part_of=one_line(task.description, 60) if task.is_strand else "",
             parts=tuple(parts.get(task.id, ())),
+            commits=commits[task.id],
         )
         for task in tasks
     ]

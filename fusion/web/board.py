@@ -80,7 +80,7 @@ def _page(*, archive: bool) -> Page:
     problems = readiness.model_problem(chosen), layout.usual.id != chosen.workflow
     regions: Regions = {"notices": part(_PARTS, "notices", project, chosen, *problems)}
     regions["workflows"] = part(_PARTS, "switcher", layout, layout.in_use(archive=archive), piles)
-    regions |= {"target": part(_PARTS, "target", chosen), "pause": part(_PARTS, "pause_all", project, chosen)}
+    regions |= {"target": part(_PARTS, "target", project, chosen), "pause": part(_PARTS, "pause_all", project, chosen)}
     badges = pulls.badges(card.id for pile in piles for card in pile.cards if not card.outcome)
     has_queue = not layout.is_narrowed or any(card.id in queue.tasks for pile in piles for card in pile.cards)
     csrf_token = current_app.config["CSRF_TOKEN"]
