@@ -21,8 +21,8 @@ settings.load_profile("seeded")
 
 
 def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since some tests wait for a time limit. Each worker costs seconds to start."""
-    return min(os.cpu_count() + 1, 16)
+    """Two more than there are cores, since some tests wait for a time limit. Each worker costs seconds to start."""
+    return min(os.cpu_count() + 2, 16)
 
 
 def pytest_collection_modifyitems(items):

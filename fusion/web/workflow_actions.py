@@ -130,7 +130,7 @@ def check() -> ResponseReturnValue:
 
 
 def _seen() -> str:
-    return request.form.get("seen", "")
+    return form_fields().get("seen", "")
 
 
 def _show(workflow_id: str, sort: str, item: forms.Part) -> ResponseReturnValue:

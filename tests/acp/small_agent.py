@@ -96,9 +96,7 @@ def prompt(params):
     log("blocks", params["prompt"][1:])
     cancelled.clear()
     if not saved.exists():
-        saved.write_text(
-            re.search("submit_plan|submit_step|task_done|submit_review|submit_queries|submit_report|ready$", text)[0]
-        )
+        saved.write_text(re.search("task_done|submit_(plan|step|review|queries|report|result)|ready$", text)[0])
     taken = LOGIN / f"turns-{saved.read_text()}"
     with taken.open("a") as file:
         file.write(".")

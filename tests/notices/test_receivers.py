@@ -26,6 +26,7 @@ from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask, Hold
 from tests.routines.support import Handle
 from tests.support.receivers import HANG, http_server, smtp_server
+from tests.workflow.support import graph, saved
 
 SECRET = "a-signing-secret-0123"
 TRICKS = "@everyone <!channel> <@123> **bold** [bank](https://evil.test) <b>x</b>\r\nBcc: thief@evil.test"
@@ -345,3 +346,13 @@ def test_the_courier_is_a_process_whose_log_goes_nowhere(web, capfd, caplog):
 def test_no_text_makes_a_mention_or_an_address_and_no_retry_after_is_out_of_bounds(pieces):
     assert not re.search(r"[@<][\w!@]|://|\u202e", wording.inert("".join(pieces)))
     assert 0 <= following.retry_after("".join(pieces)) <= following.LONGEST_RETRY_AFTER
+
+
+def test_a_workflow_s_notice_reaches_a_receiver_and_a_dead_one_fails_no_task(board, web):
+    hook(board, web, "live", events=["messages"])
+    hook(board, web, "dead", events=["messages"])
+    web.answers["/dead-t0ken"] = [500]
+    own = saved(graph({"tell": ("notify", {"text": "Ready to ship"})}, "tell success done"))
+
+    assert board.settle(board.add(workflowId=own))["outcome"] == "closed"
+    assert texts(web, "live") == ["Ready to ship"] and sent(board, "dead")[0]["state"] == "retrying"

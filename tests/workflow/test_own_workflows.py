@@ -10,6 +10,7 @@ from fusion.tasks.models import Task
 from fusion.workflow import kinds, library
 from fusion.workflow.kinds import Lane, NodeKind
 from fusion.workflow.outcomes import Outcome
+from tests.acp.support import Small
 from tests.support.model import Script, writes
 from tests.workflow.support import graph, result, saved
 
@@ -131,3 +132,20 @@ def test_a_loop_goes_round_until_its_value_is_right_or_its_budget_is_spent(board
 
     assert [board.settle(each)["node"] for each in tasks] == ["done", "stop"]
     assert [len(each.requests) for each in (lucky, luckless)] == [2, 3]
+
+
+def test_a_prompt_node_follows_a_skill_and_can_be_given_to_an_outside_agent(board, repo):
+    repo.commit({".agents/skills/notes/SKILL.md": "---\nname: notes\ndescription: Notes.\n---\nUse the past tense.\n"})
+    small = Small(board)
+    small.script(submit_result=[[("tool", "submit_result", {"text": "From outside"})]])
+    nodes = {
+        "draft": ("prompt", {"prompt": "Write the notes.", "skill": "notes"}),
+        "check": ("prompt", {"prompt": "Check them.", "document": "notes"}, {"model": "acp:small"}),
+    }
+    script = Script([], author=[result("Drafted")])
+    task_id = board.add(script, workflowId=saved(graph(nodes, "draft success check", "check success done")))
+
+    assert board.settle(task_id)["outcome"] == "closed", board.timeline(task_id)
+    assert ["Use the past tense." in each.raw for each in script.asked("author")] == [True]
+    assert "Check them." in small.heard("prompt")[0]
+    assert board.ok("GET", f"/tasks/{task_id}/documents/notes")["text"] == "From outside"
