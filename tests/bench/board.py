@@ -57,6 +57,7 @@ def measure(server):
         with chromium() as browser:
             yield from in_a_browser(server, browser)
             yield many_tabs(server, browser)
+            yield Row("Memory after those tabs have closed", memory(server), "MB")
     else:
         print("Chromium is not installed, so the browser's rows are left out.")
 

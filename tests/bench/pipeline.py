@@ -26,6 +26,8 @@ def measure(server):
             samples += timed(lambda _: land(count), 1, "s")
         return samples
 
+    server.kill()
+    server.start()
     yield Row("The first task after a start, which loads the model", rounds(1, 1), "s")
     requests = [asked.raw.encode() for _, asked in land(1)[0].requests]
     yield Row("Model calls for a one-line task", [len(requests)], "", 5)
