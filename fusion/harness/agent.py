@@ -53,9 +53,10 @@ class Agent(Generic[A]):
                 self.history.load()
         except ValueError:
             self.record.start_anew("The saved conversation cannot be read")
+        has_waited = bool(self.state.wish)  # So neither that call nor any after it has begun.
         for call in self.history.unanswered:
             tool = self.tools.get(call.tool_name)
-            if is_new_request or (tool and tool.changes_things):
+            if is_new_request or (tool and tool.changes_things and not has_waited):
                 self._answer(call, prompts.render("interrupted"), failed=True, counts=False)
             else:
                 self._use(call)
@@ -98,13 +99,15 @@ class Agent(Generic[A]):
             with self.record.storing():
                 if not self.state.call_shown:
                     self.transcript.add(Said.TOOL, arguments.body(), action)
-                self.state.call_shown = True
+                self.state.call_shown, self.state.wish = True, ""
                 self.attempt.report(action)
             output = self.record.finish(arguments) if tool is self.brief.finish else tool.run(arguments)
         except BadInput as mistake:
             self._answer(call, str(mistake), failed=True)
         except NeedsReply as question:
             if not self.record.unheard:
+                with self.record.storing():
+                    self.state.wish = action
                 raise question.meanwhile from None
             self._answer(call, question.instead)
         else:

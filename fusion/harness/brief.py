@@ -37,6 +37,12 @@ class Brief(Generic[A]):
     """The image or PDF that a mark in the conversation stands for."""
     idle_tools: Callable[[], Collection[str]] = tuple
     """The names of tools that have nothing to work on just now, and so are not worth their bytes in a request."""
+    payer: str = ""
+    """Whose budget its calls count against as well."""
+    afford: Callable[[float, int], None] = lambda dollars, tokens: None
+    """Raises OverBudget unless the payer has room for a call of this size. The call is booked in the same transaction."""
+    no_acp: str = ""
+    """Why an ACP agent, whose own tools Fusion cannot hold back, may not take it."""
 
 
 class NeedsReply(Exception):

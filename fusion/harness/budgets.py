@@ -51,8 +51,10 @@ def admit(attempt: Attempt, brief: Brief[Any], need: Need, call: ModelCall | Non
         let_through(job)
         own = own_obstacle([job.subject, *brief.spends_with], caps, brief.spending_since, need)
         if not own:
+            brief.afford(need.dollars, need.tokens)
             if not shared_obstacle(job.project_id, caps, now, need):
                 if call:
+                    call.payer = brief.payer
                     spending.record(call)
                 return
             hold_back(job, need, now)

@@ -18,7 +18,9 @@ from fusion.store.settings import Settings
 
 def run(attempt: Attempt, settings: Settings, brief: Brief[A], workplace: Workplace | None) -> A:
     """With no workplace, only the built-in agent may take it."""
-    if not workplace or not (is_agent(settings.model) or is_agent(settings.fallback_model)):
+    if workplace and brief.no_acp and is_agent(settings.model):
+        raise ProviderRefused(brief.no_acp)
+    if not workplace or brief.no_acp or not (is_agent(settings.model) or is_agent(settings.fallback_model)):
         return _built_in(attempt, settings, brief)
     while True:  # Each failure rules its agent out for a while, so the next round takes the other or ends the loop.
         choice = fallback.choose_agent(settings, time.time())

@@ -80,9 +80,13 @@ def refund(call: ModelCall) -> None:
         call.delete_instance()
 
 
+def amounts(call: ModelCall, sign: int) -> list[float]:
+    """Calls, unpriced calls, dollars and tokens."""
+    return [sign * each for each in (1, call.cost is None, call.cost or 0, call.input_tokens + call.output_tokens)]
+
+
 def _tally(call: ModelCall, sign: int) -> None:
-    amounts = (1, call.cost is None, call.cost or 0, call.input_tokens + call.output_tokens)
-    _ADD.run(day_of(call.at), call.project_id or NO_PROJECT, *(sign * amount for amount in amounts))
+    _ADD.run(day_of(call.at), call.project_id or NO_PROJECT, *amounts(call, sign))
     for tally in TALLIES:
         tally(call, sign)
 

@@ -50,6 +50,7 @@ class ModelCall(Row):
     cache_write_tokens = IntegerField()
     cost = DoubleField(null=True)  # Dollars. None where the model's price is not known.
     estimated = BooleanField(default=False)  # It is under way, was cut off, or its server reported no usage.
+    payer = CharField(default="")  # As its brief names one.
 
 
 @dataclass(frozen=True)

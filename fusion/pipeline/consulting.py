@@ -73,6 +73,7 @@ class Consulting(ProjectRun):
         key: str = "",
         follow_up: str = "",
         sealed: bool = False,
+        more: extras.Extras | None = None,
     ) -> A:
         """What the model hands to `finish`. Its instructions are config/prompts/ROLE.md.
 
@@ -80,8 +81,9 @@ class Consulting(ProjectRun):
         Each `begin` starts a new conversation from `prompt`, except that with a `follow_up` the earlier one of the
         same role and key goes on and is told that. `prompt` must still say everything: it may have to start anew.
         One that is `sealed` gets nothing of the project: no files, rules, skills, MCP servers or other extras.
+        `more` is added last, so its limits hold for all the rest.
         """
-        lane, request, self.prompt = self._stored.model_lane, self._stored.request, prompt
+        lane, request, self.prompt = self._stored.model_lane.partition(" ")[0], self._stored.request, prompt
         name = role.replace(" ", "_")
         readers = [enclosures.reader(lambda: files)] if files else []
         adding = nullcontext(extras.Extras()) if sealed else extras.for_agent(self, role, lane)
@@ -101,8 +103,9 @@ class Consulting(ProjectRun):
             )
             reading = partial(workplaces.for_reading, self, self.target_tip)
             workplace = partial(workplaces.empty, self) if sealed else reading
-            settings = lanes.settings_for(self.settings, {}, lane)
-            return dispatch.run(self.attempt, settings, added.added_to(brief), workplace)
+            settings = lanes.settings_needed(self.settings, self._stored.model_lane)
+            brief = (more or extras.Extras()).added_to(added.added_to(brief))
+            return dispatch.run(self.attempt, settings, brief, workplace)
 
 
 def job_kind(

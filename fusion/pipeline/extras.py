@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 from fusion.harness.brief import Brief
@@ -18,14 +19,17 @@ class Extras:
     tools: Sequence[Tool[Any]] = ()
     reminders: Sequence[Callable[[], str]] = ()
     """For the end of a new conversation's first prompt. Instructions that changed would spoil the provider's cache."""
+    limits: Sequence[Callable[[Brief[Any]], Brief[Any]]] = ()
+    """Each is given the whole brief, with every tool in it, and returns the one to use."""
 
     def added_to(self, brief: Brief[A]) -> Brief[A]:
-        return replace(
+        whole = replace(
             brief,
             instructions=_joined(brief.instructions, self.instructions),
             opening=lambda: _joined(brief.opening(), *(reminder() for reminder in self.reminders)),
             tools=[*brief.tools, *self.tools],
         )
+        return reduce(lambda limited, limit: limit(limited), self.limits, whole)
 
 
 SOURCES: list[Callable[[ProjectRun, str], Extras]] = []
@@ -42,6 +46,7 @@ def for_agent(run: ProjectRun, role: str, lane: str) -> Iterator[Extras]:
             _joined(*(each.instructions for each in every)),
             [tool for each in every for tool in each.tools],
             [reminder for each in every for reminder in each.reminders],
+            [limit for each in every for limit in each.limits],
         )
 
 

@@ -67,6 +67,8 @@ def insert(project: Project, new: NewTask, graph: Graph, **more: object) -> Task
     number = (Task.select(fn.MAX(Task.number)).scalar() or 0) + 1
     words = {"title": new.title or "", "description": new.description}
     place = {"workflow": snapshot(graph), "cursor": "", "column": ""}
+    if owner := Task.get_by_id(more["entered_for"]) if more.get("entered_for") else None:
+        more |= {"assignee": owner.assignee, "assignee_model": owner.assignee_model}
     return Task.create(id=f"FN-{number}", number=number, project=project, **words, **place, **more)
 
 

@@ -26,7 +26,7 @@ class Consultation(Row):
     subject = CharField(primary_key=True)
     kind = CharField()  # Of its job.
     project_id = IntegerField()
-    model_lane = CharField()
+    model_lane = CharField()  # After a space may come a model, which is used in place of the lane's.
     request = IntegerField(default=0)  # Counts the times that it has begun.
     spending_since = DoubleField(default=time.time)
     ask = CharField(null=True, index=True)  # Set, with the next two, while it has failed.

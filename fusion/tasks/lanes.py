@@ -36,11 +36,13 @@ def agent(task: Task) -> str:
 
 
 def choices(task: Task) -> Mapping[str, str]:
-    """Its own, over the model that the workflow names for the node at its cursor."""
+    """Its own, over the model that the workflow names for the node at its cursor, over its assignee's."""
     for place in (task.node, task.graph.column_of(task.cursor)):
         persona = personas.find(task.project_id, place.agent) if place.agent else None
         if model := place.model or (persona.model if persona else ""):
             return {"model": model, **task.choices}
+    if task.assignee_model and task.kind.agent != "reviewer":
+        return {"model": task.assignee_model, **task.choices}
     chosen: Mapping[str, str] = task.choices
     return chosen
 

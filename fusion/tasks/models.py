@@ -67,6 +67,8 @@ class Task(Row):
     groups = JSONField(default=list)  # The optional parts of its workflow that it has.
     fast = BooleanField(default=False)
     fields = JSONField(default=dict)  # Those that its workflow declares.
+    assignee = CharField(default="", index=True)  # The persona that works on it.
+    assignee_model = CharField(default="")  # A copy, so that drawing a card asks nobody.
     created_at = DoubleField(default=time.time)
 
     # Where it stands. Only `transition` writes these.

@@ -22,6 +22,7 @@ class Kind(StrEnum):
     APPROVAL = "approval"
     REVIEW = "review"
     FAILURE = "failure"
+    MESSAGE = "message"
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ class ListedTask(_Choices):
     children: list[str]
     race: list[str]
     enteredFor: str | None
+    assignee: str
     workflowId: str
     groups: list[str]
     fast: bool
