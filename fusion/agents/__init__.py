@@ -1,0 +1,1 @@
+"""Standing agents: who they are, what they may do, their heartbeats, and their mail."""
