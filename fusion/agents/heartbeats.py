@@ -87,6 +87,9 @@ def retry(agent_id: int) -> Heartbeat:
     return run
 
 
+VERBS = {"cancel": cancel, "retry": retry}
+
+
 def retry_if_failed(agent: Agent) -> None:
     if agent.run_id and Consultation.get_by_id(subject_of_run(agent.run_id)).ask:
         retry(agent.id)

@@ -5,7 +5,7 @@ from peewee import ModelSelect
 from fusion.agents import chains, heartbeats
 from fusion.agents.models import USER, Agent, Mail, Trigger, find, named, numbered
 from fusion.agents.schemas import NewMail
-from fusion.errors import BadInput, NotFound, WrongState
+from fusion.errors import BadInput, WrongState
 from fusion.store import events
 from fusion.store.database import transaction
 from fusion.store.projects import Project
@@ -29,6 +29,10 @@ def send(project: Project | None, new: NewMail) -> Mail:
         chain_id = chains.begin(f"your mail “{one_line(new.text, 60)}”")
         heartbeats.retry_if_failed(agent)
         return deliver(agent.project_id, USER, agent.slug, new.text, chain_id=chain_id, reply_to=earlier)
+
+
+def reply(mail_id: int, text: str) -> Mail:
+    return send(None, NewMail.parse({"text": text, "replyTo": numbered(Mail, mail_id).id}))
 
 
 def prompt(agent_id: int, text: str = "", *, sender: str = USER, trigger: Trigger = Trigger.REQUEST) -> Agent:
@@ -107,9 +111,7 @@ def listing(project: Project, party: str = "", *, unread: bool = False, after: i
 def thread(mail_id: int, *, before: int = 0, limit: int = 100) -> list[Mail]:
     """The latest of the thread that holds this mail, oldest first."""
     ours = Mail.select().where(Mail.thread_id == numbered(Mail, mail_id).thread_id, Mail.id < (before or 2**62))
-    if not (found := list(ours.order_by(-Mail.id).limit(limit))):
-        raise NotFound("This thread has nothing earlier.", "MAIL_NOT_FOUND")
-    return found[::-1]
+    return list(ours.order_by(-Mail.id).limit(limit))[::-1]
 
 
 def for_the_user() -> "ModelSelect[Mail]":

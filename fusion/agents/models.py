@@ -18,6 +18,7 @@ from peewee import (
 )
 
 from fusion.errors import NotFound
+from fusion.harness import spending
 from fusion.store import events
 from fusion.store.database import Row
 from fusion.store.projects import Project
@@ -104,6 +105,10 @@ class AgentSpend(Row):
 
     class Meta:
         primary_key = CompositeKey("payer", "day")
+
+    @property
+    def known_dollars(self) -> float | None:
+        return spending.known_cost(self.dollars, self.calls, self.unpriced_calls)
 
 
 class Chain(Row):

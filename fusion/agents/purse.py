@@ -44,9 +44,9 @@ def spent(agents: Sequence[Agent], now: float) -> dict[int, Allowance]:
     return {each.id: allowance(each) for each in agents}
 
 
-def by_day(agent: Agent, now: float, days: int = 62) -> list[AgentSpend]:
+def by_day(agent: Agent, days: int = 62) -> list[AgentSpend]:
     """The newest first."""
-    since = (date.fromtimestamp(now) - timedelta(days)).isoformat()
+    since = (date.today() - timedelta(days)).isoformat()
     ours = AgentSpend.select().where(AgentSpend.payer == agent.subject, AgentSpend.day > since, AgentSpend.calls > 0)
     return list(ours.order_by(AgentSpend.day.desc()))
 
