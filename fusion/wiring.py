@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from flask import Flask
 
+import fusion.agents.overview  # registers with `needs`
+import fusion.agents.wake_step  # registers with `steps`
 import fusion.forges.nodes
 import fusion.memory.lessons  # registers with `transition`
 import fusion.memory.tools  # registers with `extras`
@@ -15,6 +17,7 @@ import fusion.routines.triggers  # registers with `schedules`
 import fusion.usage.landings  # registers with `transition`
 import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
+from fusion.agents import beating
 from fusion.api.rules import LazyRule
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
@@ -40,6 +43,7 @@ JOB_KINDS = (
     analyst.JOB_KIND,
     *routines.JOB_KINDS,
     backing_up.JOB_KIND,
+    beating.JOB_KIND,
     *conducting.JOB_KINDS,
     following.JOB_KIND,
     interviewer.JOB_KIND,

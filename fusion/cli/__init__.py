@@ -11,6 +11,7 @@ from fusion.text import printable
 
 # A command's module is imported only when it runs, so that each pays for no more than it uses.
 _MODULES = {
+    "agent": "agents",
     "audit": "audit",
     "backup": "backups",
     "demo": "demo",
@@ -22,6 +23,7 @@ _MODULES = {
     "insight": "insights",
     "interview": "interviews",
     "issue": "forges",
+    "mail": "mail",
     "mcp": "mcp",
     "memory": "memory",
     "models": "models",

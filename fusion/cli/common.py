@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+import fusion.agents.identity
 import fusion.forges.nodes
 import fusion.pipeline.nodes  # noqa: F401 - registers the node kinds
 from fusion.errors import BadInput

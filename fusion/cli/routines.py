@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import click
 from pydantic_core import from_json
 
+import fusion.agents.wake_step  # noqa: F401 - registers its kind of step
 from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say
 from fusion.errors import BadInput, NotFound
 from fusion.routines import authoring, documents, overview, runs, steps, triggers

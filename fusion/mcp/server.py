@@ -6,6 +6,7 @@ from typing import Any
 from mcp.server import Server
 from pydantic import ValidationError
 
+import fusion.agents.tools
 import fusion.insights.tools
 import fusion.memory.tools  # offers the memory tools
 import fusion.research.tools  # offers the research tools

@@ -29,6 +29,7 @@ TOPICS = {
     "created": Topic("A card is created"),
     "comments": Topic("A card gets a comment"),
     "interviews": Topic("An interview waits for you"),
+    "agents": Topic("An agent writes to you, asks for approval or stops", usual=True),
 }
 
 TELLINGS = {
@@ -45,6 +46,9 @@ TELLINGS = {
     "interview:asked": Telling("interviews", "An interview has a question", "/interviews"),
     "interview:drafted": Telling("interviews", "An interview has a draft", "/interviews"),
     "interview:proposed": Telling("interviews", "A breakdown is ready", "/interviews"),
+    "mail:received": Telling("agents", "An agent wrote to you", "/inbox"),
+    "agent:asked": Telling("agents", "An agent asks for approval", "/inbox"),
+    "heartbeat:failed": Telling("agents", "An agent has stopped", "/inbox"),
 }
 
 
