@@ -40,7 +40,7 @@ class Brief(Generic[A]):
     payer: str = ""
     """Whose budget its calls count against as well."""
     afford: Callable[[float, int], None] = lambda dollars, tokens: None
-    """Raises OverBudget unless the payer has room for a call of this size. The call is booked in the same transaction."""
+    """Raises OverBudget unless the payer has room for a call of this size, in the transaction that books it."""
     no_acp: str = ""
     """Why an ACP agent, whose own tools Fusion cannot hold back, may not take it."""
 
