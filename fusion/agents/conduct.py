@@ -149,7 +149,7 @@ def _outside_tasks(run: ProjectRun, actor: Actor, tool: Tool[Any], call: Argumen
 
 
 def _with_approved_calls(run: ProjectRun, agent: Agent, brief: Brief[Any]) -> Brief[Any]:
-    """A server's tool can be called only while it is connected, so an approved call is made here, before the model's."""
+    """A server's tool can be called only while it is connected, so an approved call is made here, first of all."""
     ours = (Approval.agent == agent, Approval.verdict == Verdict.APPROVED, Approval.task_id.is_null())
     transcript, told = Transcript(run.attempt, brief.role), []
     for asked in list(Approval.select().where(*ours, ~Approval.is_spent).order_by(Approval.id)):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from peewee import ModelSelect, Value
 
 from fusion.agents import chains, purse
-from fusion.agents.models import Agent, Assignment, Heartbeat, Mail, Trigger, numbered, subject_of_run
+from fusion.agents.models import Agent, Assignment, Heartbeat, Mail, Trigger, numbered
 from fusion.cron import Cron
 from fusion.engine import schedules
 from fusion.engine.schedules import Firing, Schedule
@@ -91,7 +91,7 @@ VERBS = {"cancel": cancel, "retry": retry}
 
 
 def retry_if_failed(agent: Agent) -> None:
-    if agent.run_id and Consultation.get_by_id(subject_of_run(agent.run_id)).ask:
+    if agent.run_id and Consultation.get_by_id(agent.run_subject).ask:
         retry(agent.id)
 
 
@@ -99,7 +99,7 @@ def follow(agent: Agent) -> None:
     """It has been paused, resumed or changed. Its heartbeat stops, and goes on from there if it may."""
     if not agent.run_id:
         return wake_for_mail(agent)
-    subject = subject_of_run(agent.run_id)
+    subject = agent.run_subject
     Consultation.update(model_lane=_model_lane(agent)).where(Consultation.subject == subject).execute()
     return consultations.postpone(subject, 0) if agent.is_active else consultations.cancel(subject)
 

@@ -1,5 +1,7 @@
 """The mailbox. Every reason to wake but the timer is a mail, so none is lost while an agent is busy or paused."""
 
+from collections.abc import Sequence
+
 from peewee import ModelSelect
 
 from fusion.agents import chains, heartbeats
@@ -20,7 +22,7 @@ def send(project: Project | None, new: NewMail) -> Mail:
     with transaction():
         earlier = numbered(Mail, new.reply_to) if new.reply_to else None
         project = Project.get_by_id(earlier.project_id) if earlier else project
-        if not (to := new.to or (earlier and _partner(earlier))):
+        if not (to := new.to or (earlier and partner(earlier).id)):
             raise BadInput("Say which agent it is for, with `to`.")
         agent = find(to, project)
         require_room(agent)
@@ -114,6 +116,22 @@ def thread(mail_id: int, *, before: int = 0, limit: int = 100) -> list[Mail]:
     return list(ours.order_by(-Mail.id).limit(limit))[::-1]
 
 
+def first_of(mail_id: int) -> Mail:
+    return Mail.get_by_id(numbered(Mail, mail_id).thread_id)
+
+
+def partner(letter: Mail) -> Agent:
+    """The agent that sent it, or else the one that it was for."""
+    return named(letter.project_id, letter.sender) or Agent.get(project=letter.project_id, slug=letter.recipient)
+
+
+def names_in(letters: Sequence[Mail]) -> dict[str, str]:
+    """By address, for mail of one project."""
+    slugs = {address for each in letters for address in (each.sender, each.recipient)}
+    ours = (Agent.project == (letters[0].project_id if letters else 0), Agent.slug.in_(list(slugs)))
+    return {USER: "You", **dict(Agent.select(Agent.slug, Agent.name).where(*ours).tuples())}
+
+
 def for_the_user() -> "ModelSelect[Mail]":
     """Unread, in every project."""
     listed = Mail.project_id.in_(Project.select(Project.id).where(~Project.removed))
@@ -123,8 +141,3 @@ def for_the_user() -> "ModelSelect[Mail]":
 def _mark_read(project_id: int, which: object) -> None:
     if Mail.update(unread=False).where(Mail.unread == True, Mail.recipient == USER, which).execute():
         events.record("mail:read", "Marked mail as read.", project_id)
-
-
-def _partner(earlier: Mail) -> str:
-    """The agent that sent it, or else the one that it was for."""
-    return str(earlier.sender if named(earlier.project_id, earlier.sender) else earlier.recipient)

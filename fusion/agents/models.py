@@ -88,6 +88,10 @@ class Agent(Row):
         return f"/agents/{self.id}"
 
     @property
+    def run_subject(self) -> str:
+        return subject_of_run(self.run_id) if self.run_id else ""
+
+    @property
     def is_active(self) -> bool:
         return not (self.paused or self.deleted)
 

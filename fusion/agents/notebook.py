@@ -43,6 +43,10 @@ def of(agent: Agent) -> Memory:
     return Memory(Root(agent.subject, home(), inside, home() / inside / "index"), "file", agent.project_id)
 
 
+def save(agent: Agent, text: str, version: str | None = None) -> None:
+    of(agent).save(names.LONG_TERM, text, version)
+
+
 def reminder(agent: Agent) -> str:
     """Trouble with the memory never stops an agent."""
     try:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from peewee import Case, fn
 
 from fusion.agents import approvals, heartbeats, mail, purse
-from fusion.agents.models import Agent, Approval, Assignment, Heartbeat, Mail, subject_of_run
+from fusion.agents.models import Agent, Approval, Assignment, Heartbeat, Mail
 from fusion.engine.jobs import Job
 from fusion.engine.presence import engine_is_up
 from fusion.harness.spending import Allowance
@@ -101,7 +101,7 @@ def one(agent: Agent) -> Seen:
 
 def described(project: Project, agents: Sequence[Agent]) -> list[Seen]:
     slugs = [each.slug for each in agents]
-    beats = _standings(project, [subject_of_run(each.run_id) for each in agents if each.run_id])
+    beats = _standings(project, [each.run_subject for each in agents if each.run_id])
     spent, timers = purse.spent(agents, time.time()), heartbeats.next_times(project)
     waiting = Mail.select(Mail.recipient, fn.COUNT(Mail.id)).where(Mail.unread == True, Mail.recipient.in_(slugs))
     unread = dict(waiting.where(Mail.project_id + 0 == project.id).group_by(Mail.recipient).tuples())
@@ -116,7 +116,7 @@ def described(project: Project, agents: Sequence[Agent]) -> list[Seen]:
     def state(agent: Agent) -> tuple[State, str]:
         if not agent.is_active:
             return State.DELETED if agent.deleted else State.PAUSED, ""
-        if beat := beats.get(subject_of_run(agent.run_id or 0)):
+        if beat := beats.get(agent.run_subject):
             return State(beat.status), beat.reason or beat.activity
         if agent.id in asking or tasks[agent.slug][State.WAITING]:
             return State.WAITING, "It waits for your approval." if agent.id in asking else "A task of its needs you."

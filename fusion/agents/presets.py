@@ -11,7 +11,7 @@ from fusion.text import listed, one_line
 
 @cache
 def every() -> dict[str, dict[str, Any]]:
-    """Each as `NewAgent` takes it."""
+    """Each as some of an agent's fields."""
     import yaml
 
     found: dict[str, dict[str, Any]] = yaml.safe_load((CONFIG / "agents.yaml").read_bytes())

@@ -19,7 +19,7 @@ MOST_LEVELS = 20
 LONGEST_SLUG = 64
 
 USUAL: dict[str, Any] = {
-    **dict.fromkeys(("title", "icon", "model", "soul", "instructions"), ""),
+    **dict.fromkeys(("name", "title", "icon", "model", "soul", "instructions"), ""),
     "role": "generalist",
     "skills": [],
     "schedule": "*/15 * * * *",
@@ -32,11 +32,16 @@ _TAKEN = (USER, "new", "presets", "org-tree", "chart")  # Addresses, and parts o
 _AT_ONCE = {"model", "permissions", "budget_dollars", "budget_tokens", "budget_period"}
 
 
+def draft(project: Project, preset: str = "") -> Agent:
+    """What a new agent starts as. It is not stored."""
+    return Agent(project=project, **{**USUAL, **(presets.named(preset) if preset else {})})
+
+
 def create(project: Project, new: NewAgent) -> Agent:
-    agent = Agent(project=project, paused=new.paused, name="", **USUAL)
+    agent = draft(project, new.preset)
     with transaction():
-        for each in (AgentChanges.parse(presets.named(new.preset) if new.preset else {}), new):
-            _apply(agent, each)
+        _apply(agent, new)
+        agent.paused = new.paused
         if not agent.name:
             raise BadInput("name is required.")
         if Agent.select().where(Agent.project == project, ~Agent.deleted).count() >= MOST_AGENTS:
@@ -87,6 +92,11 @@ def restore(agent_id: int) -> Agent:
 
 
 PLAIN_VERBS = {verb.__name__: verb for verb in (pause, resume, restore)}
+
+
+def skills_in(text: str) -> list[str]:
+    """As a form or a command line gives them."""
+    return [name for name in text.split(",") if name.strip()]
 
 
 def slug_of(name: str) -> str:

@@ -18,7 +18,6 @@ from fusion.api import exchange
 from fusion.api.exchange import Created, Paged
 from fusion.harness import transcript
 from fusion.inputs import Query
-from fusion.memory import names
 from fusion.store.projects import Project
 from fusion.tasks import documents as task_documents
 from fusion.tasks import models as tasks
@@ -133,7 +132,7 @@ def memory(agent_id: int) -> AgentMemory:
 @routes.put("/agents/<int:agent_id>/memory")
 def save_memory(agent_id: int, body: AgentMemoryText) -> AgentMemory:
     """Replace an agent's own memory."""
-    notebook.of(agent := find(agent_id)).save(names.LONG_TERM, body.content, body.version)
+    notebook.save(agent := find(agent_id), body.content, body.version)
     return documents.memory(agent)
 
 

@@ -14,7 +14,6 @@ from fusion.agents.schemas import AgentChanges, Assign, NewAgent, Wake
 from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
 from fusion.errors import BadInput, NotFound
 from fusion.harness import transcript
-from fusion.memory import names
 from fusion.store.database import open_database
 from fusion.tasks import documents as task_documents
 from fusion.tasks.models import Task
@@ -187,7 +186,7 @@ def memory(wanted: str, write: bool, project: str | None, as_json: bool) -> None
     """Show an agent's own memory."""
     found = _find(wanted, project)
     if write:
-        notebook.of(found).save(names.LONG_TERM, words(["-"]))
+        notebook.save(found, words(["-"]))
     shown = documents.memory(found)
     print_json(shown) if as_json else say(shown["content"].rstrip("\n"))
 
@@ -244,7 +243,7 @@ def _fields(permit: tuple[str, ...], skills: str | None, **options: Any) -> dict
     if not all("=" in each for each in permit):
         raise BadInput("Write --permit as KIND=RULE, such as commands=ask.")
     if skills is not None:
-        given["skills"] = [name for name in skills.split(",") if name.strip()]
+        given["skills"] = roster.skills_in(skills)
     return given | {"permissions": dict(each.lower().split("=", 1) for each in permit)}
 
 
