@@ -96,7 +96,7 @@ def listing(
 def with_verdicts(found: list[Approval]) -> list[tuple[Approval, Verdict]]:
     undecided = [each.task_id for each in found if each.task_id and each.verdict == Verdict.PENDING]
     tasks = {task.id: task for task in Task.select().where(Task.id.in_(undecided))}
-    return [(each, verdict(each, tasks.get(each.task_id))) for each in found]
+    return [(each, verdict(each, tasks.get(each.task_id or ""))) for each in found]
 
 
 def in_full(approval: Approval) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """Holding a conversation to an agent's identity, policy and budget, in a task or in a heartbeat."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from fusion.agents import approvals, assignments, deeds, identity, notebook, policy, purse
 from fusion.agents.deeds import Actor
-from fusion.agents.models import Agent, Approval, Verdict
+from fusion.agents.models import Agent, Approval, Heartbeat, Verdict
 from fusion.agents.policy import Act, Rule
 from fusion.errors import BadInput
 from fusion.harness import prompts
@@ -66,7 +66,7 @@ def for_actor(run: ProjectRun, actor: Actor, role: str) -> Extras:
         [*own.tools, *deeds.tools(run.attempt, actor)],
         own.reminders,
         [
-            partial(_with_approved_calls, run, actor.agent),
+            partial(_with_approved_calls, run, actor),
             partial(_limited, actor.agent, partial(_outside_tasks, run, actor), deeds.DEEDS),
         ],
     )
@@ -91,7 +91,7 @@ def _belongings(run: ProjectRun, agent: Agent, role: str, *, writes: bool) -> Ex
     return replace(own, instructions=text, tools=[*own.tools, loading.tool([*skills, *shared])])
 
 
-def _limited(agent: Agent, permit: Permit, self_guarding: Sequence[str], brief: Brief[Any]) -> Brief[Any]:
+def _limited(agent: Agent, permit: Permit, self_guarding: Collection[str], brief: Brief[Any]) -> Brief[Any]:
     def guarded(tool: Tool[Any]) -> Tool[Any]:
         return replace(tool, run=partial(permit, tool)) if acts_of(tool) and tool.name not in self_guarding else tool
 
@@ -148,11 +148,17 @@ def _outside_tasks(run: ProjectRun, actor: Actor, tool: Tool[Any], call: Argumen
         return deeds.defer(actor, wants_to, tool.name, call)
 
 
-def _with_approved_calls(run: ProjectRun, agent: Agent, brief: Brief[Any]) -> Brief[Any]:
-    """A server's tool can be called only while it is connected, so an approved call is made here, first of all."""
+def _with_approved_calls(run: ProjectRun, actor: Actor, brief: Brief[Any]) -> Brief[Any]:
+    """A server's tool can be called only while it is connected, so an approved call is made here, first of all.
+
+    One that is approved after a heartbeat has begun is left to the next, whose opening can still tell the result.
+    """
+    agent, began = actor.agent, Heartbeat.select(Heartbeat.started_at).where(Heartbeat.id == actor.run_id)
     ours = (Approval.agent == agent, Approval.verdict == Verdict.APPROVED, Approval.task_id.is_null())
     transcript, told = Transcript(run.attempt, brief.role), []
-    for asked in list(Approval.select().where(*ours, ~Approval.is_spent).order_by(Approval.id)):
+    for asked in list(
+        Approval.select().where(*ours, ~Approval.is_spent, Approval.decided_at <= began).order_by(Approval.id)
+    ):
         with run.attempt.transaction():
             approvals.spend(asked, prompts.render("interrupted"))
             transcript.add(Said.TOOL, asked.arguments, approvals.headline(asked))

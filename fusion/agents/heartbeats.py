@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from peewee import ModelSelect, Value
 
 from fusion.agents import chains, purse
-from fusion.agents.models import Agent, Assignment, Heartbeat, Mail, Trigger, numbered
+from fusion.agents.models import Agent, Assignment, Heartbeat, Mail, Trigger, numbered, rows
 from fusion.cron import Cron
 from fusion.engine import schedules
 from fusion.engine.schedules import Firing, Schedule
@@ -51,7 +51,7 @@ def start(run: Heartbeat) -> None:
         return
     agent = run.agent
     letters = list(unread(agent).limit(MOST_MAIL))
-    news = list(_news().select(Task.id, Assignment.chain_id).where(Agent.id == agent.id).tuples())
+    news = rows(_news().select(Task.id, Assignment.chain_id).where(Agent.id == agent.id))
     Mail.update(unread=False, read_in=run.id).where(Mail.id.in_([each.id for each in letters])).execute()
     run.chain_id = chains.roomiest([*(each.chain_id for each in letters), *(chain_id for _, chain_id in news)])
     run.news = [task_id for task_id, _ in news]
@@ -163,7 +163,7 @@ def _fire(firing: Firing) -> None:
     for agent_id in sorted(due):
         wake(agent_id, Trigger.TIMER)
     broke = failed().where(Agent.id.in_(timed), Consultation.reason.contains(purse.ADVICE))
-    for agent_id, period, at in list(broke.select(Agent.id, Agent.budget_period, Consultation.failed_at).tuples()):
+    for agent_id, period, at in rows(broke.select(Agent.id, Agent.budget_period, Consultation.failed_at)):
         if spending.day_of(at) < purse.first_day(period, time.time()):
             retry(agent_id)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from peewee import ModelSelect
 
 from fusion.agents import chains, heartbeats
-from fusion.agents.models import USER, Agent, Mail, Trigger, find, named, numbered
+from fusion.agents.models import USER, Agent, Mail, Trigger, find, named, numbered, rows
 from fusion.agents.schemas import NewMail
 from fusion.errors import BadInput, WrongState
 from fusion.store import events
@@ -129,7 +129,7 @@ def names_in(letters: Sequence[Mail]) -> dict[str, str]:
     """By address, for mail of one project."""
     slugs = {address for each in letters for address in (each.sender, each.recipient)}
     ours = (Agent.project == (letters[0].project_id if letters else 0), Agent.slug.in_(list(slugs)))
-    return {USER: "You", **dict(Agent.select(Agent.slug, Agent.name).where(*ours).tuples())}
+    return {USER: "You", **dict(rows(Agent.select(Agent.slug, Agent.name).where(*ours)))}
 
 
 def for_the_user() -> "ModelSelect[Mail]":

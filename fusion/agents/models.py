@@ -2,7 +2,7 @@
 
 import time
 from enum import StrEnum
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from peewee import (
     AutoField,
@@ -14,13 +14,14 @@ from peewee import (
     ForeignKeyField,
     IntegerField,
     JSONField,
+    Query,
     TextField,
 )
 
 from fusion.errors import NotFound
 from fusion.harness import spending
 from fusion.store import events
-from fusion.store.database import Row
+from fusion.store.database import Row, db
 from fusion.store.projects import Project
 from fusion.tasks.models import Task
 from fusion.text import one_line
@@ -209,6 +210,11 @@ class Approval(Row):
     @property
     def path(self) -> str:
         return f"/mail/approvals/{self.id}"
+
+
+def rows(query: Query) -> list[Any]:
+    """As the database gives them, which spares making a model of each."""
+    return list(db.execute(query))
 
 
 def subject_of_run(run_id: int) -> str:

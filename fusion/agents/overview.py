@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from peewee import Case, fn
+from peewee import Case, ModelSelect, fn
 
 from fusion.agents import approvals, heartbeats, mail, purse
-from fusion.agents.models import Agent, Approval, Assignment, Heartbeat, Mail
+from fusion.agents.models import Agent, Approval, Assignment, Heartbeat, Mail, rows
 from fusion.engine.jobs import Job
 from fusion.engine.presence import engine_is_up
 from fusion.harness.spending import Allowance
@@ -104,12 +104,12 @@ def described(project: Project, agents: Sequence[Agent]) -> list[Seen]:
     beats = _standings(project, [each.run_subject for each in agents if each.run_id])
     spent, timers = purse.spent(agents, time.time()), heartbeats.next_times(project)
     waiting = Mail.select(Mail.recipient, fn.COUNT(Mail.id)).where(Mail.unread == True, Mail.recipient.in_(slugs))
-    unread = dict(waiting.where(Mail.project_id + 0 == project.id).group_by(Mail.recipient).tuples())
+    unread = dict(rows(waiting.where(Mail.project_id + 0 == project.id).group_by(Mail.recipient)))
     asking = set(approvals.pending().select(Approval.agent).where(Approval.task_id.is_null()).distinct().scalars())
     how = Case(None, [(Task.paused, State.PAUSED), (Task.ask.is_null(False), State.WAITING)], State.RUNNING)
     held = Task.select(Task.assignee, how, fn.COUNT(Task.id)).where(Task.assignee.in_(slugs), *_unfinished(project))
     tasks: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for slug, kind, number in held.group_by(Task.assignee, how).tuples():
+    for slug, kind, number in rows(held.group_by(Task.assignee, how)):
         tasks[slug][kind] = number
     stopped = Gate(project, time.time()).pause or (None if engine_is_up() else standing.no_obstacle(False))
 
@@ -138,7 +138,7 @@ def described(project: Project, agents: Sequence[Agent]) -> list[Seen]:
 def seats(project: Project) -> list[Seat]:
     ours = Agent.select(*(getattr(Agent, name) for name in Seat._fields))
     found = ours.where(Agent.project == project, ~Agent.deleted).order_by(Agent.id)
-    return list(map(Seat._make, Agent._meta.database.execute(found)))
+    return list(map(Seat._make, rows(found)))
 
 
 def chart(project: Project) -> dict[int | None, list[Seat]]:
@@ -175,7 +175,7 @@ def seen_runs(project: Project, runs: Sequence[Heartbeat]) -> list[SeenRun]:
     beats = _standings(project, [each.subject for each in runs if not each.ended_at])
     tokens = fn.SUM(ModelCall.input_tokens + ModelCall.output_tokens)
     calls = ModelCall.select(ModelCall.subject, fn.SUM(ModelCall.cost), tokens).group_by(ModelCall.subject)
-    paid = {row[0]: row[1:] for row in calls.where(ModelCall.subject.in_([each.subject for each in runs])).tuples()}
+    paid = {row[0]: row[1:] for row in rows(calls.where(ModelCall.subject.in_([each.subject for each in runs])))}
 
     def how(run: Heartbeat) -> tuple[Progress, str]:
         if run.ended_at:
@@ -191,7 +191,7 @@ def tasks_of(agent: Agent, *, after: int = 0, limit: int) -> list[tuple[Task, Ca
     ours = Task.select(*board.CARD_FIELDS, Task.number).where(Task.assignee == agent.slug, *_whole(agent.project))
     found = list(ours.where(Task.number + 0 < (after or 2**62)).order_by((Task.number + 0).desc()).limit(limit))
     held = Assignment.select(Assignment.task, Assignment.checked_out_at)
-    since = dict(held.where(Assignment.task.in_([each.id for each in found])).tuples())
+    since = dict(rows(held.where(Assignment.task.in_([each.id for each in found]))))
     cards = board.cards(agent.project, found)
     return [(task, card, since.get(task.id)) for task, card in zip(found, cards, strict=True)]
 
@@ -217,7 +217,7 @@ def _listed() -> Any:
     return Agent.project.in_(Project.select(Project.id).where(~Project.removed))
 
 
-def _asked() -> Any:
+def _asked() -> "ModelSelect[Approval]":
     """One that a task has stopped for is in the inbox as that task."""
     return approvals.pending().select(Approval, Agent).join(Agent).where(Approval.task_id.is_null(), _listed())
 
@@ -256,7 +256,7 @@ def _failure_needs(limit: int) -> list[Need]:
 
 
 needs.SOURCES += [
-    needs.Source(lambda: int(_asked().count()), _approval_needs),
+    needs.Source(lambda: _asked().count(), _approval_needs),
     needs.Source(lambda: mail.for_the_user().count(), _mail_needs),
     needs.Source(lambda: heartbeats.failed().where(_listed()).count(), _failure_needs),
 ]

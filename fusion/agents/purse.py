@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from peewee import fn
 
-from fusion.agents.models import Agent, AgentSpend, Period
+from fusion.agents.models import Agent, AgentSpend, Period, rows
 from fusion.harness import spending
 from fusion.harness.failures import OverBudget
 from fusion.harness.spending import Allowance
@@ -34,7 +34,7 @@ def spent(agents: Sequence[Agent], now: float) -> dict[int, Allowance]:
         payers = [each.subject for each in agents if each.budget_period == period]
         sums = AgentSpend.select(AgentSpend.payer, *map(fn.SUM, _AMOUNTS)).group_by(AgentSpend.payer)
         found = sums.where(AgentSpend.payer.in_(payers), AgentSpend.day >= first_day(period, now))
-        totals.update({payer: amounts for payer, *amounts in found.tuples()})
+        totals.update({payer: amounts for payer, *amounts in rows(found)})
 
     def allowance(agent: Agent) -> Allowance:
         calls, unpriced, cost, tokens = totals.get(agent.subject, (0, 0, 0, 0))

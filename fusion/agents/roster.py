@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from fusion.agents import approvals, assignments, heartbeats, policy, presets
-from fusion.agents.models import USER, Agent, Period, find, named
+from fusion.agents.models import USER, Agent, Period, find, named, rows
 from fusion.agents.schemas import AgentChanges, NewAgent
 from fusion.cron import Cron
 from fusion.errors import BadInput, WrongState
@@ -145,7 +145,7 @@ def _check_chart(agent: Agent) -> None:
     if not agent.manager_id:
         return
     managed = Agent.select(Agent.id, Agent.manager_id).where(Agent.project == agent.project_id, Agent.manager_id > 0)
-    managers: dict[int, int] = dict(managed.tuples())
+    managers: dict[int, int] = dict(rows(managed))
     level = {agent.id: agent.manager_id, **managers}
     for _ in range(MOST_LEVELS - 1):
         if level.get(agent.id) == agent.id:
