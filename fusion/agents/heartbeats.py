@@ -51,10 +51,10 @@ def start(run: Heartbeat) -> None:
         return
     agent = run.agent
     letters = list(unread(agent).limit(MOST_MAIL))
-    news = rows(_news().select(Task.id, Assignment.chain_id).where(Agent.id == agent.id))
+    news = _news(Agent.id == agent.id)
     Mail.update(unread=False, read_in=run.id).where(Mail.id.in_([each.id for each in letters])).execute()
-    run.chain_id = chains.roomiest([*(each.chain_id for each in letters), *(chain_id for _, chain_id in news)])
-    run.news = [task_id for task_id, _ in news]
+    run.chain_id = chains.roomiest([*(each.chain_id for each in letters), *(chain_id for _, _, chain_id in news)])
+    run.news = [task_id for _, task_id, _ in news]
     run.started_at = agent.looked_at = time.time()
     run.save()
     agent.save()
@@ -146,20 +146,24 @@ def _timed(project_id: int | None, expression: str) -> "ModelSelect[Agent]":
     return Agent.select(Agent.id).where(*ours)
 
 
-def _news() -> "ModelSelect[Assignment]":
-    """The tasks that have ended or failed since an agent that has or delegated them last looked."""
-    is_theirs = (Agent.project == Task.project) & (Agent.slug == Task.assignee) | (Agent.id == Assignment.delegator_id)
+def _news(*which: object) -> list[tuple[int, str, int]]:
+    """An agent, a task of its own or delegated by it that has ended or failed since it last looked, and the chain."""
     has_ended = Task.outcome.is_null(False) & (Task.arrived_at > Agent.looked_at)
     has_failed = Task.ask.in_([Ask.ERROR, Ask.DECISION]) & (Task.updated_at > Agent.looked_at) & ~Task.archived
-    return Assignment.select().join(Task).join(Agent, on=is_theirs).where(~Task.deleted, has_ended | has_failed)
+    agents = Agent.select(Agent.id, Task.id, Assignment.chain_id).where(*which, ~Task.deleted, has_ended | has_failed)
+    is_own = (Task.assignee == Agent.slug) & (Task.project + 0 == Agent.project)
+    own = agents.join(Task, on=is_own).join(Assignment)
+    delegated = agents.join(Assignment, on=Assignment.delegator_id == Agent.id).join(Task)
+    return rows(own | delegated)
 
 
 def _fire(firing: Firing) -> None:
     """Only those with something new are woken, so the others cost nothing."""
     timed = _timed(firing.project_id, firing.subject.partition(" ")[2])
+    resting = timed.where(Agent.run_id.is_null())
     theirs = (Mail.unread == True, Mail.trigger != "", Mail.project_id == firing.project_id)
     has_mail = Agent.slug.in_(Mail.select(Mail.recipient).where(*theirs))
-    due = {*timed.where(has_mail).scalars(), *_news().select(Agent.id).where(Agent.id.in_(timed)).scalars()}
+    due = {*resting.where(has_mail).scalars(), *(agent_id for agent_id, _, _ in _news(Agent.id.in_(resting)))}
     for agent_id in sorted(due):
         wake(agent_id, Trigger.TIMER)
     broke = failed().where(Agent.id.in_(timed), Consultation.reason.contains(purse.ADVICE))

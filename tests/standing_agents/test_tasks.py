@@ -52,7 +52,7 @@ def test_a_block_holds_in_a_step_that_a_workflow_gives_to_the_agent_and_in_a_rac
     board.settle()
 
     for each in (script, *raced.by_model.values()):
-        assert [told[:29] for told in results(each.asked("executor")[-1])] == ["Not done: your permissions do"] * 3
+        assert ["do not let you" in told for told in results(each.asked("executor")[-1])] == [True] * 3
     assert script.asked("executor")[0].raw.count("You are Designer") == 1
     assert list(board.project.folder.glob("worktrees/*/a.txt")) == []
 
