@@ -35,6 +35,7 @@ TOPICS = {
     "forges": Topic("A pull request opens, or an issue is closed"),
     "alerts": Topic("An alert is resolved or comes back"),
     "insights": Topic("A look for insights ends"),
+    "agents": Topic("An agent writes to you, asks for approval or stops", usual=True),
 }
 
 TELLINGS = {
@@ -68,6 +69,9 @@ TELLINGS = {
     "interview:asked": Telling("interviews", "An interview has a question", "/interviews"),
     "interview:drafted": Telling("interviews", "An interview has a draft", "/interviews"),
     "interview:proposed": Telling("interviews", "A breakdown is ready", "/interviews"),
+    "mail:received": Telling("agents", "An agent wrote to you", "/inbox"),
+    "agent:asked": Telling("agents", "An agent asks for approval", "/inbox"),
+    "heartbeat:failed": Telling("agents", "An agent has stopped", "/inbox"),
 }
 
 

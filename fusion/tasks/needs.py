@@ -23,6 +23,7 @@ class Kind(StrEnum):
     APPROVAL = "approval"
     REVIEW = "review"
     FAILURE = "failure"
+    MESSAGE = "message"
 
 
 @dataclass(frozen=True)
