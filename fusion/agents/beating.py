@@ -17,7 +17,7 @@ from fusion.harness import prompts, transcript
 from fusion.harness.tools import Arguments, Tool
 from fusion.pipeline import agents, consulting
 from fusion.pipeline.consulting import Consulting
-from fusion.tasks import board
+from fusion.tasks import board, filters
 from fusion.tasks.models import Task
 from fusion.text import clipped, one_line
 from fusion.workflow.outcomes import Ask
@@ -59,7 +59,7 @@ class ListAgents(Arguments):
 def lookups(agent: Agent) -> list[Tool[Any]]:
     """Of its own project only."""
     return [
-        Tool("task_list", ListTasks, lambda call: _lines(agent, board.matching(agent.project, call.q)) or "None."),
+        Tool("task_list", ListTasks, lambda call: _lines(agent, filters.tasks(agent.project_id, call.q)) or "None."),
         Tool("task_show", ShowTask, partial(_show, agent)),
         Tool("agent_list", ListAgents, partial(_colleagues, agent)),
     ]

@@ -226,8 +226,15 @@ def _asked() -> "ModelSelect[Approval]":
 def _approval_needs(limit: int) -> list[Need]:
     return [
         Need(
-            *("approval", f"approval-{each.id}", each.agent.project_id, Kind.APPROVAL),
-            *(f"{each.agent.name} asks to {each.wants_to}", approvals.headline(each), each.asked_at, each.path, each),
+            "approval",
+            f"approval-{each.id}",
+            each.agent.project_id,
+            Kind.APPROVAL,
+            f"{each.agent.name} asks to {each.wants_to}",
+            approvals.headline(each),
+            each.asked_at,
+            each.path,
+            each,
         )
         for each in _asked().order_by(Approval.id).limit(limit)
     ]

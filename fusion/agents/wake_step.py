@@ -21,10 +21,10 @@ class WakeStep(Step):
 
 
 def run(step: WakeStep, work: Work) -> Result:
-    """A payload is from outside, and no person looks at it before the agent does."""
+    """No person looks at a payload before the agent would, and an earlier step's output may repeat it."""
     routine = work.run.routine
     agent = find(step.agent, routine.project)
-    text = f"{step.message}\n\n{evidence.of(work, with_payload=routine.trusted)}".strip()
+    text = step.message if work.run.is_untrusted else f"{step.message}\n\n{evidence.of(work)}".strip()
     with work.place.attempt.transaction():
         if not RoutineStep.get_by_id(work.row.id).launched:
             mail.prompt(agent.id, text, sender=f"the routine “{one_line(routine.name, 60)}”", trigger=Trigger.ROUTINE)

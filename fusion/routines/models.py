@@ -117,6 +117,10 @@ class RoutineRun(Row):
         return f"/routines/{self.routine_id}/runs/{self.id}"
 
     @property
+    def is_untrusted(self) -> bool:
+        return bool(self.payload) and not self.routine.trusted
+
+    @property
     def payload_text(self) -> str:
         return bytes(self.payload).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 

@@ -31,7 +31,7 @@ def run(step: PromptStep, work: Work) -> Result:
     place = work.place
     assert isinstance(place, Consulting)
     # No person has read the payload, and any earlier step may have repeated it. So there is no tool to misuse.
-    sealed = bool(work.run.payload) and not work.run.routine.trusted
+    sealed = work.run.is_untrusted
 
     def opening() -> str:
         files = "" if sealed else place.overview()

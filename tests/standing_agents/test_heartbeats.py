@@ -198,8 +198,9 @@ def test_a_spent_budget_stops_calls_until_it_is_raised_or_its_period_ends(board,
     assert team.runs(ada)[-1] == ("message", "done")
 
 
-def test_a_routine_wakes_an_agent_and_nothing_untrusted_reaches_it(board, team):
+def test_a_routine_wakes_an_agent_and_nothing_untrusted_reaches_it(board, team, sandbox):
     steps = [{"type": "wake", "agent": "ada", "message": "Look at this."}, {"type": "task", "description": "Outside"}]
+    steps.append({"type": "command", "command": "cat"})
     ada = team.add("Ada", [call("task_list"), call("task_show", id="FN-1"), call("task_checkout", id="FN-1")])
     team.do(ada, "pause")
     routine = board.ok("POST", "/routines", {"name": "Alerts", "trigger": {"type": "manual"}, "steps": steps[::-1]})
