@@ -1,7 +1,7 @@
 """Whether one more call fits the caps, and the sentence for a card when it does not."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,10 @@ class Need:
     tokens: int = 0
 
 
+GUARDS: list[Callable[[str, Need], None]] = []
+"""Caps that features keep. Each is given a job's subject, and raises to stop a call before it is booked."""
+
+
 class Shortfall(Row):
     """A call that a shared cap had no room for. Without it the gate would see room left, and admit the job again."""
 
@@ -47,6 +51,8 @@ def admit(attempt: Attempt, brief: Brief[Any], need: Need, call: ModelCall | Non
     """Raises OverBudget or Postponed unless there is room under the caps as they are set now. Books `call` in it."""
     job, now = attempt.job, time.time()
     with attempt.transaction():
+        for guard in GUARDS:
+            guard(job.subject, need)
         caps = settings_of(Project.with_id(job.project_id))
         let_through(job)
         own = own_obstacle([job.subject, *brief.spends_with], caps, brief.spending_since, need)

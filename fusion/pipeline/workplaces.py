@@ -41,6 +41,12 @@ def empty(run: ProjectRun) -> Iterator[Shell]:
 def put_away(run: ProjectRun) -> None:
     """A killed server leaves the checkout to the task's next reader, and there may be none."""
     _for_reading(run).remove()
+    for_trying(run).remove()
+
+
+def for_trying(run: ProjectRun) -> Worktree:
+    """For commands that the engine runs and records. An ACP agent's own tools cannot write to it."""
+    return Worktree(run.repository, run.project.folder / "worktrees" / f"trying-{run.attempt.job.subject.lower()}")
 
 
 def _for_reading(run: ProjectRun) -> Worktree:

@@ -32,6 +32,7 @@ NEVER = 1e18
 
 ON_LANDING: list[Callable[[Task], None]] = []  # What features store about a task, in the transaction that lands it.
 ON_SETBACK: list[Callable[[Task, Outcome], None]] = []  # The same for a node that fails, before the cursor moves.
+ON_TRANSITION: list[Callable[[Task, str | None], None]] = []  # After each, with the kind of its event if it has one.
 
 
 # What the engine reports
@@ -284,6 +285,8 @@ def _commit(
         _lead_strands(task, is_news=bool(kind))
     if put_away and task.is_strand:
         _report_to_owner(task)
+    for follower in ON_TRANSITION:
+        follower(task, kind)
 
 
 def _lead_attempts(task: Task) -> None:
