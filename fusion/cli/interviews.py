@@ -115,7 +115,8 @@ def _show(found: Interview, as_json: bool) -> None:
         print_json(shown)
         return
     say(f"Interview {found.id} ({'discarded' if found.discarded else shown['status']}): {found.headline}", bold=True)
-    if now := shown["reason"] or shown["activity"] or (found.tasks and f"It became {listed(found.tasks)}."):
+    became = found.became or listed(found.tasks)
+    if now := shown["reason"] or shown["activity"] or (became and f"It became {became}."):
         say(now)
     if shown["stage"] == Stage.QUESTION:
         print_table((f"  {place}.", option) for place, option in enumerate(found.questions[-1]["options"], 1))

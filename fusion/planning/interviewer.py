@@ -1,7 +1,9 @@
 """The model's side of an interview: the next question, the draft, or the subtasks."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -70,6 +72,16 @@ class SubmitSubtasks(Arguments):
         ]
 
 
+@dataclass(frozen=True)
+class Aim:
+    """What an interview is to end in. The two steps differ from those of a task only in their `draft`."""
+
+    role: str
+    step: type[SubmitStep]
+    last_step: type[SubmitLastStep]
+    drafted: Callable[[Interview, Any], None]
+
+
 def take_turn(run: Consulting) -> Conclusion:
     interview = interviews.find(int(run.subject.removeprefix(SUBJECT)))
     return _split(run, interview) if interview.stage == Stage.SPLITTING else _interview(run, interview)
@@ -77,20 +89,20 @@ def take_turn(run: Consulting) -> Conclusion:
 
 def _interview(run: Consulting, interview: Interview) -> Conclusion:
     left = 0 if interview.enough else interview.most_questions - len(interview.questions)
-    facts = {"interview": interview, "left": left}
+    facts, aim = {"interview": interview, "left": left}, AIMS[interview.aim]
     ask = partial(
         run.ask,
-        "interviewer",
+        aim.role,
         lambda: prompts.render("interviewer_opening", files=run.overview(), **facts),
         files=loose_files.of(run.subject),
         key=str(interview.round),
         follow_up=prompts.render("_answers", **facts),
     )
     if left <= 0:
-        return partial(_drafted, interview, ask(finish=Tool("submit_step", SubmitLastStep, agents.accept)).draft)
-    step = ask(finish=Tool("submit_step", SubmitStep, agents.accept))
+        return partial(aim.drafted, interview, ask(finish=Tool("submit_step", aim.last_step, agents.accept)).draft)
+    step = ask(finish=Tool("submit_step", aim.step, agents.accept))
     if step.draft:
-        return partial(_drafted, interview, step.draft)
+        return partial(aim.drafted, interview, step.draft)
     assert step.question, "a step is one or the other"
     return partial(_asked, interview, step.question)
 
@@ -130,4 +142,5 @@ def _proposed(interview: Interview, subtasks: list[Subtask]) -> None:
     interviews.enter(interview, Stage.SUBTASKS, "proposed", f"Proposed {counted(len(subtasks), 'subtask')}.")
 
 
+AIMS = {"task": Aim("interviewer", SubmitStep, SubmitLastStep, _drafted)}
 JOB_KIND = consulting.job_kind(interviews.JOB, take_turn)

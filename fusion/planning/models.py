@@ -53,6 +53,8 @@ class Interview(Row):
     asked = IntegerField(default=0)  # Numbers the questions, so that an answer never meets another question.
     round = IntegerField(default=0)  # Counts changed answers, after which the model starts a new conversation.
     tasks = JSONField(default=list)  # Those that it ended in.
+    aim = CharField(default="task")  # One of `interviewer.AIMS`.
+    became = TextField(default="")  # The page of what it ended in, if that is no task.
     priority = CharField(default=Priority.NORMAL)
     title = TextField(default="")
     description = TextField(default="")

@@ -38,7 +38,10 @@ class ProposedSubtask(TypedDict):
 
 
 class Interview(TypedDict):
-    """`original` is the task that it breaks down, and `tasks` are those that it became."""
+    """`original` is the task that it breaks down, and `tasks` are those that it became.
+
+    If its `aim` is something else, such as a mission, `became` is the path of that thing's page.
+    """
 
     id: int
     projectId: int
@@ -54,6 +57,8 @@ class Interview(TypedDict):
     draft: Draft | None
     subtasks: list[ProposedSubtask]
     tasks: list[str]
+    aim: str
+    became: str
     since: str
 
 
