@@ -11,6 +11,10 @@ import fusion.forges.nodes
 import fusion.forges.webhooks  # registers with `deliveries`
 import fusion.memory.lessons  # registers with `transition`
 import fusion.memory.tools  # registers with `extras`
+import fusion.missions.interviewing  # registers with `interviewer`
+import fusion.missions.nodes
+import fusion.missions.overview  # registers with `needs`
+import fusion.missions.tools  # registers with `extras`
 import fusion.pipeline.nodes  # registers the node kinds
 import fusion.research.tools  # registers with `extras`
 import fusion.routines.overview  # registers with `needs`

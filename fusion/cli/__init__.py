@@ -26,6 +26,7 @@ _MODULES = {
     "mail": "mail",
     "mcp": "mcp",
     "memory": "memory",
+    "mission": "missions",
     "models": "models",
     "notice": "notices",
     "openapi": "openapi",

@@ -10,6 +10,7 @@ import click
 
 import fusion.agents.identity
 import fusion.forges.nodes
+import fusion.missions.nodes
 import fusion.pipeline.nodes  # noqa: F401 - registers the node kinds
 from fusion.errors import BadInput
 from fusion.store import projects

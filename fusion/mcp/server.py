@@ -10,6 +10,7 @@ import fusion.agents.tools
 import fusion.designer.tools
 import fusion.insights.tools
 import fusion.memory.tools  # offers the memory tools
+import fusion.missions.tools
 import fusion.research.tools  # offers the research tools
 import fusion.tasks.tools  # noqa: F401 - offers the task tools
 from fusion.errors import BadInput

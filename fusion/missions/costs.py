@@ -52,7 +52,10 @@ def by_task(missions: Sequence[Mission]) -> dict[str, Spend]:
 
 
 def has_room(mission: Mission, spent: Spend, need: Need = Need()) -> bool:  # noqa: B008
-    measures = ((spent.dollars, need.dollars, mission.budget_dollars), (spent.tokens, need.tokens, mission.budget_tokens))
+    measures = (
+        (spent.dollars, need.dollars, mission.budget_dollars),
+        (spent.tokens, need.tokens, mission.budget_tokens),
+    )
     return all(used < cap and used + needed <= cap for used, needed, cap in measures)
 
 

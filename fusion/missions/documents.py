@@ -45,7 +45,12 @@ def part(row: Mission, part_id: int) -> shapes.MissionPart:
 
 def obstacles(tree: Tree) -> list[shapes.Obstacle]:
     own: list[shapes.Obstacle] = [
-        {"partId": each.part.id if each.part else None, "taskId": None, "reason": each.reason, "actions": [*each.remedies]}
+        {
+            "partId": each.part.id if each.part else None,
+            "taskId": None,
+            "reason": each.reason,
+            "actions": [*each.remedies],
+        }
         for each in tree.obstacles
     ]
     return own + [

@@ -14,6 +14,7 @@ from fusion.tasks import transition
 from fusion.tasks.models import Task
 from fusion.text import camel, listed
 from fusion.workflow import answers, library
+from fusion.workflow.graph import Graph
 from fusion.workflow.kinds import kind_of
 
 
@@ -113,6 +114,10 @@ def check_size(parts: int) -> None:
         raise BadInput(f"A mission can have {MOST_PARTS:,} parts. Split it in two.", "TOO_MANY_PARTS")
 
 
+def lands(graph: Graph) -> bool:
+    return any(kind_of(node).lands for node in graph.nodes)
+
+
 def _plant(mission: Mission, parent: MissionPart | None, outlines: Sequence[FeatureOutline]) -> None:
     for position, outline in enumerate(outlines):
         part = insert(mission, parent, position, outline)
@@ -123,7 +128,7 @@ def _check_workflow(workflow_id: str) -> None:
     if not workflow_id:
         return
     graph = library.load(workflow_id)
-    if not any(kind_of(node).lands for node in graph.nodes):
+    if not lands(graph):
         raise BadInput(f"The workflow {graph.name} lands nothing, so no feature could be validated. Choose another.")
     answers.fields(graph, {})
 

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
-from pydantic import Field
-
 from fusion.harness import board_tools
 from fusion.harness.board_tools import Pick
 from fusion.harness.tools import A, Arguments, Tool

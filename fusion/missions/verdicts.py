@@ -52,7 +52,7 @@ def checked(
     verdicts, findings, problems = dict[str, str](), {}, []
     for each in sorted(given.verdicts, key=lambda each: each.assertion):
         try:
-            if not each.evidence and each.verdict != Verdict.BLOCKED:
+            if not each.evidence and each.verdict != "blocked":
                 raise BadInput(f"A {each.verdict} needs evidence.")
             evidence = [_seen(cited, each.verdict, runs, files) for cited in each.evidence]
         except BadInput as problem:

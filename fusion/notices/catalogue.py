@@ -35,6 +35,7 @@ TOPICS = {
     "forges": Topic("A pull request opens, or an issue is closed"),
     "alerts": Topic("An alert is resolved or comes back"),
     "insights": Topic("A look for insights ends"),
+    "missions": Topic("A mission needs you, or is complete", usual=True),
     "agents": Topic("An agent writes to you, asks for approval or stops", usual=True),
 }
 
@@ -69,6 +70,8 @@ TELLINGS = {
     "interview:asked": Telling("interviews", "An interview has a question", "/interviews"),
     "interview:drafted": Telling("interviews", "An interview has a draft", "/interviews"),
     "interview:proposed": Telling("interviews", "A breakdown is ready", "/interviews"),
+    "mission:waiting": Telling("missions", "A mission needs you", "/missions/{id}"),
+    "mission:completed": Telling("missions", "A mission is complete", "/missions/{id}"),
     "mail:received": Telling("agents", "An agent wrote to you", "/inbox"),
     "agent:asked": Telling("agents", "An agent asks for approval", "/inbox"),
     "heartbeat:failed": Telling("agents", "An agent has stopped", "/inbox"),

@@ -47,7 +47,13 @@ BOARD = Place(
 PLACES = (
     INBOX,
     BOARD,
-    Place("Plan", "plan", "p", _sections(("Interviews", "/interviews"), ("To-do", "/todos")), on_phone_bar=True),
+    Place(
+        "Plan",
+        "plan",
+        "p",
+        _sections(("Interviews", "/interviews"), ("Missions", "/missions"), ("To-do", "/todos")),
+        on_phone_bar=True,
+    ),
     Place(
         "Workbench",
         "terminal",
