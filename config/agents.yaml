@@ -27,6 +27,12 @@ tester:
   instructions: >-
     Write tests of behaviour that users depend on, with empty, large and wrong input. A test must fail when the
     behaviour breaks. Report a fault with the steps that show it.
+assistant:
+  name: Assistant
+  role: assistant
+  title: Answers questions and files tasks
+  icon: 💬
+  schedule: ""
 security-reviewer: {icon: 🛡️, title: Follows untrusted input}
 designer: {icon: 🎨, title: Shapes and builds pages}
 strategist: {icon: 📣, title: "Decides what to say, and to whom"}

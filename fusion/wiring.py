@@ -7,6 +7,7 @@ from flask import Flask
 
 import fusion.agents.overview  # registers with `needs`
 import fusion.agents.wake_step  # registers with `steps`
+import fusion.companies.shelf  # registers with `conduct`
 import fusion.forges.nodes
 import fusion.forges.webhooks  # registers with `deliveries`
 import fusion.memory.lessons  # registers with `transition`
@@ -24,6 +25,7 @@ import fusion.usage.totals  # noqa: F401 - registers with `spending`
 from fusion import api, mcp, web
 from fusion.agents import beating
 from fusion.api.rules import LazyRule
+from fusion.chat import replying
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
 from fusion.forges import issues, polling
@@ -49,6 +51,7 @@ JOB_KINDS = (
     *routines.JOB_KINDS,
     backing_up.JOB_KIND,
     beating.JOB_KIND,
+    replying.JOB_KIND,
     *conducting.JOB_KINDS,
     following.JOB_KIND,
     interviewer.JOB_KIND,

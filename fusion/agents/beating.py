@@ -60,7 +60,7 @@ def lookups(agent: Agent) -> list[Tool[Any]]:
     """Of its own project only."""
     return [
         Tool("task_list", ListTasks, lambda call: _lines(agent, filters.tasks(agent.project_id, call.q)) or "None."),
-        Tool("task_show", ShowTask, partial(_show, agent)),
+        Tool("task_show", ShowTask, lambda call: account_of(agent, call.id)),
         Tool("agent_list", ListAgents, partial(_colleagues, agent)),
     ]
 
@@ -130,9 +130,9 @@ def _lines(agent: Agent, found: Any) -> str:
     )
 
 
-def _show(agent: Agent, call: ShowTask) -> str:
+def account_of(agent: Agent, task_id: str) -> str:
     try:
-        task = deeds.visible(agent, call.id)
+        task = deeds.visible(agent, task_id)
     except NotFound as missing:
         raise BadInput(str(missing)) from None
     said = [f"{each.role}: {clipped(f'{each.title} {each.text}', 600)}" for each in transcript.latest(task.id, 8)]

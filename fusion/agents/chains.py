@@ -21,6 +21,11 @@ def begin(cause: str) -> int:
     return Chain.create(steps_left=STEPS, cause=one_line(cause, 100)).id
 
 
+def renew(chain_id: int) -> None:
+    """For a person who goes on with the same exchange."""
+    Chain.update(steps_left=STEPS, is_told=False).where(Chain.id == chain_id).execute()
+
+
 def roomiest(ids: Iterable[int | None]) -> int | None:
     """A new request is then not starved by an old chain that reached the agent at the same time."""
     found = Chain.select(Chain.id).where(Chain.id.in_(list(set(filter(None, ids)))))

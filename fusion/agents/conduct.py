@@ -14,6 +14,7 @@ from fusion.errors import BadInput
 from fusion.harness import prompts
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.skills import catalog
+from fusion.harness.skills.skill import Skill
 from fusion.harness.tools import Arguments, Tool, parse
 from fusion.harness.transcript import Entry, Said, Transcript
 from fusion.pipeline import extras, jobs
@@ -32,6 +33,8 @@ _ACTS: dict[str, Sequence[Act]] = {
     "research": (Act.EXTERNAL,),
 }
 Permit = Callable[[Tool[Any], Arguments], str]
+
+SKILL_SOURCES: list[Callable[[Agent], Sequence[Skill]]] = []  # Beside the project's own, which come first.
 
 
 def acts_of(tool: Tool[Any]) -> Sequence[Act]:
@@ -79,7 +82,8 @@ def _belongings(run: ProjectRun, agent: Agent, role: str, *, writes: bool) -> Ex
     from fusion.harness.skills import loading
 
     found = catalog.at(run.repository, run.target_tip, run.settings)
-    known = {each.name.lower(): each for each in found.on}
+    imported = [each for source in SKILL_SOURCES for each in source(agent)]
+    known = {each.name.lower(): each for each in (*imported, *found.on)}
     if missing := [name for name in agent.skills if name.lower() not in known]:
         warning = f"{agent.name} goes without these skills, which are missing or turned off: {listed(missing, 20)}."
         if not Entry.select().where(Entry.subject == run.attempt.job.subject, Entry.text == warning).exists():

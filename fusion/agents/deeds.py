@@ -35,6 +35,9 @@ class Actor:
     run_id: int | None = None
 
 
+ON_TASK: list[Callable[[Actor, Task], None]] = []  # In the transaction in which an agent creates it.
+
+
 class SendMail(Arguments):
     """Write to the user, or to another agent, who wakes to read it."""
 
@@ -203,6 +206,8 @@ def _create(actor: Actor, call: CreateTask) -> str:
     assignee = find(call.assignee or actor.agent.id, actor.agent.project)
     new = NewTask.parse(call.model_dump(exclude={"assignee"}))
     task = assignments.create(assignee, new, by=actor.agent, chain_id=actor.chain_id)
+    for follower in ON_TASK:
+        follower(actor, task)
     return f"Created {task.id} for {assignee.slug}."
 
 

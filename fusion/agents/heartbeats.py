@@ -32,7 +32,7 @@ def wake(agent_id: int, trigger: str) -> None:
         run = Heartbeat.create(agent=agent, trigger=trigger)
         agent.run_id = run.id
         agent.save()
-        consultations.begin(JOB, run.subject, agent.project_id, model_lane=_model_lane(agent))
+        consultations.begin(JOB, run.subject, agent.project_id, model_lane=model_lane(agent))
 
 
 def wake_for_mail(agent: Agent) -> None:
@@ -100,7 +100,7 @@ def follow(agent: Agent) -> None:
     if not agent.run_id:
         return wake_for_mail(agent)
     subject = agent.run_subject
-    Consultation.update(model_lane=_model_lane(agent)).where(Consultation.subject == subject).execute()
+    Consultation.update(model_lane=model_lane(agent)).where(Consultation.subject == subject).execute()
     return consultations.postpone(subject, 0) if agent.is_active else consultations.cancel(subject)
 
 
@@ -137,7 +137,7 @@ def _current(agent: Agent) -> Heartbeat:
     return Heartbeat.get_by_id(agent.run_id)
 
 
-def _model_lane(agent: Agent) -> str:
+def model_lane(agent: Agent) -> str:
     return f"planner {agent.model}".strip()
 
 

@@ -28,7 +28,7 @@ USUAL: dict[str, Any] = {
     "budget_period": Period.MONTH,
     "permissions": policy.USUAL,
 }
-_TAKEN = (USER, "new", "presets", "org-tree", "chart")  # Addresses, and parts of paths.
+_TAKEN = (USER, "new", "presets", "org-tree", "chart", "import", "export")  # Addresses, and parts of paths.
 _AT_ONCE = {"model", "permissions", "budget_dollars", "budget_tokens", "budget_period"}
 
 

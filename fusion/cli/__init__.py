@@ -14,6 +14,7 @@ _MODULES = {
     "agent": "agents",
     "audit": "audit",
     "backup": "backups",
+    "chat": "chats",
     "demo": "demo",
     "device": "devices",
     "doctor": "doctor",

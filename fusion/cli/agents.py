@@ -11,6 +11,7 @@ from fusion.agents import assignments, documents, heartbeats, mail, notebook, ov
 from fusion.agents.documents import AgentInChart
 from fusion.agents.models import Agent, Period, find
 from fusion.agents.schemas import AgentChanges, Assign, NewAgent, Wake
+from fusion.cli import companies
 from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
 from fusion.errors import BadInput, NotFound
 from fusion.harness import transcript
@@ -50,6 +51,10 @@ def _about_one(command: Command) -> Command:
 def agent() -> None:
     """Keep a team of standing agents. AGENT is a slug or an id."""
     open_database()
+
+
+agent.add_command(companies.load)
+agent.add_command(companies.export)
 
 
 @agent.command("list")

@@ -2,6 +2,7 @@
 
 import click
 
+import fusion.chat.chats  # noqa: F401 - registers with `deeds`
 from fusion.agents import approvals as asking
 from fusion.agents import deciding, documents
 from fusion.agents import mail as mailbox

@@ -87,7 +87,9 @@ class Agent(Generic[A]):
             self.state.calls, self.state.remedies = self.state.calls + 1, 0
             if response.tool_calls or response.text:  # Providers refuse an empty message in a later request.
                 self.history.add(response)
-            if not response.tool_calls:
+            if self.brief.only_talks and response.text and not response.tool_calls:
+                self.record.finish(self.brief.finish.arguments.model_validate({"summary": response.text}))
+            elif not response.tool_calls:
                 self.state.misses += 1
                 self.record.prompt(prompts.render("unfinished", tool=self.brief.finish.name))
 

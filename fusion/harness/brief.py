@@ -31,6 +31,8 @@ class Brief(Generic[A]):
     after_change: Callable[[str], None] = lambda action: None
     may_just_stop: bool = False
     """An ACP agent that ends its turn has finished, and its last words are the result's `summary`."""
+    only_talks: bool = False
+    """The same holds for the built-in agent, once it answers with words alone."""
     allowed: Sequence[str] = ()
     """The permission requests that a person has granted."""
     exhibit: exhibits.Finder = exhibits.none

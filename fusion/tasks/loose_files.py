@@ -26,12 +26,15 @@ class LooseFile(Row):
         return bytes(LooseFile.select(LooseFile.data).where(LooseFile.id == self.id).scalar())
 
 
-def keep(subject: str, files: Sequence[Upload]) -> None:
+def keep(subject: str, files: Sequence[Upload]) -> list[str]:
+    """Returns the names that they got."""
     with transaction():
-        taken = {each.name for each in of(subject)}
+        taken, names = {each.name for each in of(subject)}, []
         for file in files:
             taken.add(name := attachments.free_name(file.name, taken))
             LooseFile.create(subject=subject, name=name, size=len(file.data), data=file.data, **vars(file.nature))
+            names.append(name)
+    return names
 
 
 def of(subject: str) -> list[LooseFile]:
@@ -39,11 +42,15 @@ def of(subject: str) -> list[LooseFile]:
     return list(facts.where(LooseFile.subject == subject).order_by(LooseFile.id))
 
 
-def move(subject: str, tasks: Sequence[Task]) -> None:
+def copy(subject: str, tasks: Sequence[Task]) -> None:
     """Each of the tasks gets them all. The caller holds the transaction."""
     files = [_as_upload(each) for each in LooseFile.select().where(LooseFile.subject == subject).order_by(LooseFile.id)]
     for task in tasks:
         attachments.store(task, files)
+
+
+def move(subject: str, tasks: Sequence[Task]) -> None:
+    copy(subject, tasks)
     LooseFile.delete().where(LooseFile.subject == subject).execute()
 
 

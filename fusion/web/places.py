@@ -67,7 +67,7 @@ PLACES = (
         carries=("task",),
         on_phone_bar=True,
     ),
-    Place("Team", "team", "t", _sections(("Agents", "/agents"), ("Mail", "/mail"))),
+    Place("Team", "team", "t", _sections(("Agents", "/agents"), ("Chats", "/chats"), ("Mail", "/mail"))),
     Place(
         "Knowledge", "book", "k", _sections(("Research", "/research"), ("Memory", "/memory"), ("Insights", "/insights"))
     ),

@@ -1,7 +1,7 @@
 """A folder in a commit or on disk. Its subfolders may be links to anywhere, but a file is read only from inside it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -83,6 +83,25 @@ class OnDisk:
             return None
         with real.open("rb") as file:
             return file.read(LARGEST_FILE + 1)
+
+
+@dataclass(frozen=True)
+class InMemory:
+    path: str
+    contents: Mapping[str, bytes]
+
+    @property
+    def entries(self) -> list[str]:
+        return sorted({name.partition("/")[0] for name in self.contents})
+
+    def subfolders(self) -> Sequence[Folder]:
+        return []
+
+    def files(self) -> list[str]:
+        return sorted(self.contents)
+
+    def read(self, name: str) -> bytes | None:
+        return self.contents.get(name)
 
 
 def is_shown(name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from posixpath import basename
+from typing import Any
 
 import yaml
 
@@ -35,15 +36,16 @@ def main_file(folder: Folder) -> str | None:
 
 def read(folder: Folder, file: str) -> Skill:
     """Raises BadInput with the cause."""
-    if not (parts := _FRONT_MATTER.fullmatch(text_of(folder, file))):
+    found, body = split(file, text_of(folder, file))
+    if found is None:
         raise BadInput(f"{file} has no front matter. Begin it with a name and a description between two --- lines.")
-    fields = _fields(file, parts[1])
+    fields = {key.lower(): plain(value) for key, value in found.items() if isinstance(value, str)}
     name, description = fields.get("name") or basename(folder.path), fields.get("description")
     if not description:
         raise BadInput(f"{file} has no description. Add one that says when to use the skill.")
     only_by_hand = fields.get("disable-model-invocation", "").lower() == "true"
     return Skill(
-        one_line(name, LONGEST_NAME), one_line(description, LONGEST_DESCRIPTION), parts[2].strip(), folder, only_by_hand
+        one_line(name, LONGEST_NAME), one_line(description, LONGEST_DESCRIPTION), body.strip(), folder, only_by_hand
     )
 
 
@@ -62,7 +64,13 @@ def text_of(folder: Folder, file: str) -> str:
         raise BadInput(f"{shown} cannot be read: {error.strerror}.") from None
 
 
-def _fields(file: str, front_matter: str) -> dict[str, str]:
+def split(file: str, text: str) -> tuple[dict[str, Any] | None, str]:
+    """The front matter, if there is any, and the rest."""
+    parts = _FRONT_MATTER.fullmatch(text)
+    return (_fields(file, parts[1]), parts[2]) if parts else (None, text)
+
+
+def _fields(file: str, front_matter: str) -> dict[str, Any]:
     if len(front_matter) > LONGEST_FRONT_MATTER:
         raise BadInput(f"{file} has more than {LONGEST_FRONT_MATTER:,} characters of front matter. Shorten it.")
     try:
@@ -73,9 +81,9 @@ def _fields(file: str, front_matter: str) -> dict[str, str]:
         raise BadInput(f"{file} has front matter that is not YAML: {cause}. Put the value in quotes.") from None
     if not isinstance(found, dict):
         raise BadInput(f"{file} has front matter with no fields. Write them as `name: value`, one a line.")
-    return {key.lower(): _plain(value) for key, value in found.items() if isinstance(value, str)}
+    return found
 
 
-def _plain(value: str) -> str:
+def plain(value: str) -> str:
     """YAML leaves an emoji that is escaped as in JSON in two halves, which no request could carry."""
     return " ".join(value.encode("utf-16", "surrogatepass").decode("utf-16", "replace").split())

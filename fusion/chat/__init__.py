@@ -1,0 +1,1 @@
+"""Talking with a standing agent while you watch."""

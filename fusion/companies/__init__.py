@@ -1,0 +1,1 @@
+"""Whole teams of agents as files, in the format agentcompanies/v1."""
