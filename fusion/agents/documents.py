@@ -183,8 +183,10 @@ def chart(project: Project) -> list[AgentInChart]:
 
 
 def all_presets() -> list[AgentPreset]:
-    blank = dict.fromkeys(AgentPreset.__annotations__, "")
-    return [fill(AgentPreset, None, **(blank | each | {"id": key})) for key, each in presets.every().items()]
+    found = ({**each, "id": key} for key, each in presets.every().items())
+    return [
+        fill(AgentPreset, None, **{name: each.get(name, "") for name in AgentPreset.__annotations__}) for each in found
+    ]
 
 
 def day(row: models.AgentSpend) -> AgentDay:

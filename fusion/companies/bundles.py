@@ -95,7 +95,7 @@ def _in_folder(root: Path) -> Iterator[_Member]:
         below[:] = sorted(filter(is_shown, below))
         for path in (Path(folder, name) for name in sorted(names)):
             if stat.S_ISREG((found := path.lstat()).st_mode):
-                yield str(path.relative_to(root.parent)).lstrip("."), found.st_size, partial(path.open, "rb")
+                yield str(path.relative_to(root.parent)).lstrip("."), found.st_size, partial(io.FileIO, path)
 
 
 def _in_zip(archive: zipfile.ZipFile) -> Iterator[_Member]:

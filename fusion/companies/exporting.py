@@ -34,11 +34,13 @@ def files(project: Project) -> Files:
 
 
 def _fields(agent: Agent, manager: Agent | None, came_with: dict[str, Any]) -> dict[str, Any]:
-    own = {"name": agent.name, "title": agent.title, "slug": agent.slug, "skills": agent.skills}
+    own: dict[str, Any] = {"name": agent.name, "title": agent.title, "slug": agent.slug, "skills": agent.skills}
     extra = {key: getattr(agent, key) for key in ("role", "icon") if getattr(agent, key) != USUAL[key]}
-    earlier = found if isinstance(found := came_with.get("metadata"), dict) else {}
+    earlier: dict[str, Any] = found if isinstance(found := came_with.get("metadata"), dict) else {}
     metadata = {key: value for key, value in {**earlier, "fusion": extra}.items() if value}
-    credit = {key: came_with[key] for key in ("description", "license", "authors", "sources") if key in came_with}
+    credit: dict[str, Any] = {
+        key: came_with[key] for key in ("description", "license", "authors", "sources") if key in came_with
+    }
     given = {key: value for key, value in {**own, **credit, "metadata": metadata}.items() if value}
     return {**given, "reportsTo": manager.slug if manager else None}
 

@@ -122,6 +122,8 @@ def read(files: Files) -> Package:
 def parse(kind: Kind, path: str, files: Files) -> Document:
     try:
         fields, body = skill.split(path, skill.text_of(InMemory("", files), path))
+        if not (fields or body.strip()):
+            raise BadInput(f"{path} is empty.")
         if fields is None and body.lstrip().startswith("---"):
             raise BadInput(f"{path} has front matter that does not end. Close it with a line of three dashes.")
     except BadInput as problem:

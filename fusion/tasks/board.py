@@ -75,6 +75,7 @@ class Card:
     progress: Progress | None
     home: Home
     uses_git: bool
+    ended_well: bool  # Not at an end to which only a failure leads.
     fields: tuple[tuple[TaskField, Value], ...]
     commands: tuple[str, ...]  # Those that it asks approval for.
     part_of: str  # For a strand, what its owner is to do.
@@ -165,6 +166,7 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
             progress=progress.get(task.id),
             home=_home(task.workflow, task.column),
             uses_git=task.uses_git,
+            ended_well=not task.outcome or _is_a_good_end(task.workflow, task.cursor),
             fields=_shown_fields(task) if task.fields else (),
             commands=tuple(approvals.pending(task.graph, task.node)) if task.ask == Ask.COMMAND else (),
             part_of=one_line(task.description, 60) if task.is_strand else "",
@@ -247,3 +249,8 @@ def _progress(task: Task) -> Progress | None:
         return None
     index = min(task.step, len(plan.steps) - 1)
     return Progress(index + 1, len(plan.steps), plan.steps[index].title)
+
+
+@lru_cache(256)
+def _is_a_good_end(digest: str, node_id: str) -> bool:
+    return {edge.when for edge in graph_of(digest).edges if edge.target == node_id} != {"failure"}

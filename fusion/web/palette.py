@@ -45,7 +45,7 @@ def show() -> ResponseReturnValue:
         "Tasks": _tasks(typed) if typed else [],
         "New": _new(project, typed) if project and typed else [],
     }
-    choices = part("palette/parts.html", "choices", groups)
+    choices = part("palette/parts.html", "choices", groups, request.args.get("q", ""))
     return choices if request.htmx else render_template("palette/show.html", project=project, choices=choices)
 
 

@@ -49,10 +49,8 @@ field.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-let asked;
-field.addEventListener("htmx:before:request", () => (asked = field.value));
 palette.querySelector("[role=listbox]").addEventListener("htmx:after:settle", () => {
-  answered = asked;
+  answered = palette.querySelector("[data-typed]")?.dataset.typed; // A later request may have begun already.
   choose(options()[0]);
   if (answered !== field.value) return;
   if (takeWhenAnswered) chosen()?.click();

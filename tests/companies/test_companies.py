@@ -125,7 +125,7 @@ def test_links_are_not_followed_and_what_is_too_large_damaged_or_unclear_is_refu
     monkeypatch.setattr(bundles, "LARGEST", 5000)
     with zipfile.ZipFile(large := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("AGENTS.md", "a" * 6000)
-    several = zipped({"a/COMPANY.md": "", "b/COMPANY.md": ""})
+    several = zipped({"a/COMPANY.md": "A", "b/COMPANY.md": "B"})
     newer = zipped({"COMPANY.md": document(schema="agentcompanies/v2")})
     for data, words in ((large.getvalue(), "can have"), (b"PK", "damaged"), (several, "several"), (newer, "v2")):
         with pytest.raises(BadInput, match=words):

@@ -48,6 +48,7 @@ def test_three_fixes_are_the_most_and_what_a_person_accepts_is_no_pass(board, sa
     assert (finding["verdict"], finding["evidence"][0]["command"]) == ("fail", "cat a")
     assert "still fails after 3 fix tasks" in board.page("/inbox") and "wrong4" in board.page("/tasks/FN-8/verdicts")
 
+    assert "chip failed" in board.page("/")
     assert builders.do("parts/3/accept")["obstacles"][0]["reason"] == "It is next, and autopilot is off."
     assert builders.part(3)["findings"][0]["verdict"] == "accepted"
     assert builders.do("start")["status"] == "running" and builders.purposes(5) == ["build"]

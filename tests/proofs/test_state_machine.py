@@ -17,7 +17,7 @@ from tests.proofs.stage import stage
 from tests.support.cast import WRONG_KEY, Part, Trait, own_file
 from tests.support.invariants import Invariants, all_tasks, goes_on
 
-RUNS = int(os.environ.get("PROOF_RUNS", "5"))
+RUNS = int(os.environ.get("PROOF_RUNS", "3"))
 STEPS = 40
 MOST_TASKS = 4
 

@@ -10,15 +10,14 @@ from fusion.store.database import db, transaction
 from fusion.tasks import configuration
 from tests.support import TOKEN, processes_in, until
 from tests.support.api import Api
-from tests.support.reuse import COMPILED_PAGES
+from tests.support.reuse import app
 
 
 class Board(Api):
     def __init__(self, repo, model):
         self.repo, self.model = repo, model
         self.project = configuration.add_project(str(repo.path))
-        self.app = wiring.create_app()
-        self.app.jinja_env.bytecode_cache = COMPILED_PAGES
+        self.app = app()
         self.client = self.app.test_client()
         self.engine = Engine(wiring.JOB_KINDS)
 

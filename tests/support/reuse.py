@@ -1,26 +1,34 @@
 """What every test would otherwise make anew, made once in each process."""
 
-from jinja2 import BytecodeCache
+from pathlib import Path
 
+from flask import Flask
+from jinja2 import FileSystemBytecodeCache
+
+from fusion import wiring
+from fusion.devices import roster
 from fusion.store import files
 from fusion.store.database import db, open_database
 from fusion.store.home import home
+from fusion.store.secrets import access_token
 
-_migrated = []
-
-
-class _CompiledPages(BytecodeCache):
-    def __init__(self):
-        self.known = {}
-
-    def load_bytecode(self, bucket):
-        bucket.code = self.known.get((bucket.key, bucket.checksum))
-
-    def dump_bytecode(self, bucket):
-        self.known[bucket.key, bucket.checksum] = bucket.code
+_migrated, _apps = [], {}
 
 
-COMPILED_PAGES = _CompiledPages()
+def share_compiled_pages():
+    """Between processes too, since every server would otherwise compile each page that it shows."""
+    (folder := Path(__file__).parents[2] / ".pytest_cache" / "pages").mkdir(parents=True, exist_ok=True)
+    Flask.jinja_options = {"bytecode_cache": FileSystemBytecodeCache(folder)}
+
+
+def app():
+    """It keeps nothing of a board but what follows from the token."""
+    if (token := access_token()) in _apps:
+        roster.drop_outdated()
+    else:
+        share_compiled_pages()
+        _apps[token] = wiring.create_app()
+    return _apps[token]
 
 
 def open_new_database():

@@ -14,6 +14,7 @@ from fusion.repo.git import Git
 from fusion.sandbox import choice
 from fusion.stop import Stop
 from fusion.workflow import library
+from tests.support.reuse import share_compiled_pages
 
 for _name in ("fusion.cli.serve", "fusion.harness.agent", "playhouse.migrations", "tests.proofs.hooks"):
     import_module(_name)
@@ -21,6 +22,7 @@ blueprints("fusion.api")
 blueprints("fusion.web")
 for _name in prompts._environment().list_templates(["md"]):
     prompts._environment().get_template(_name)
+share_compiled_pages()
 library.load()
 choice.in_force()
 Git(Path())("version")
