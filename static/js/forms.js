@@ -13,8 +13,9 @@ document.addEventListener("htmx:before:request", ({ target, detail: { ctx } }) =
   ctx.sentText = target.matches?.("[data-reset]") ? target.querySelector("textarea").value : undefined;
 });
 
+// If a live update has taken the form meanwhile, the event comes to the document.
 document.addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
-  if (ctx.sentText === undefined || ctx.response.status >= 400) return;
+  if (ctx.sentText === undefined || ctx.response.status >= 400 || !target.matches?.("[data-reset]")) return;
   const box = target.querySelector("textarea");
   const since = box.value.startsWith(ctx.sentText) ? box.value.slice(ctx.sentText.length) : box.value;
   target.reset();
