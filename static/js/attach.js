@@ -102,7 +102,7 @@ document.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) =
 });
 
 document.addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {
-  if (!ctx.sentItems) return;
+  if (!ctx.sentItems || target === document) return; // A live update may have taken the form.
   if (target.querySelector("[data-sends]")) return target.reset();
   if (ctx.response.status >= 400 || !target.querySelector("[data-attach]")) return;
   for (const item of ctx.sentItems) item.remove();
