@@ -12,6 +12,7 @@ import fusion.forges.nodes
 import fusion.forges.webhooks  # registers with `deliveries`
 import fusion.memory.lessons  # registers with `transition`
 import fusion.memory.tools  # registers with `extras`
+import fusion.missions.costs  # registers with `budgets`
 import fusion.missions.interviewing  # registers with `interviewer`
 import fusion.missions.nodes
 import fusion.missions.overview  # registers with `needs`

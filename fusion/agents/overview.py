@@ -2,12 +2,12 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from peewee import SQL, Case, ModelSelect, fn
+from peewee import Case, ModelSelect, fn
 
 from fusion.agents import approvals, heartbeats, mail, purse
 from fusion.agents.models import Agent, Approval, Assignment, Heartbeat, Mail, rows
@@ -15,7 +15,6 @@ from fusion.engine.jobs import Job
 from fusion.engine.presence import engine_is_up
 from fusion.harness.spending import Allowance
 from fusion.harness.transcript import ModelCall
-from fusion.store.prepared import Prepared
 from fusion.store.projects import Project
 from fusion.tasks import board, consultations, needs, standing
 from fusion.tasks.board import Card
@@ -263,13 +262,8 @@ def _failure_needs(limit: int) -> list[Need]:
     ]
 
 
-def _source(waiting: Callable[[], "ModelSelect[Any]"], oldest: Callable[[int], list[Need]]) -> needs.Source:
-    count = Prepared(lambda: waiting().select(fn.COUNT(SQL("*"))))
-    return needs.Source(lambda: int(count.first()[0]), oldest)
-
-
 needs.SOURCES += [
-    _source(_asked, _approval_needs),
-    _source(mail.for_the_user, _mail_needs),
-    _source(lambda: heartbeats.failed().where(_listed()), _failure_needs),
+    needs.of_rows(_asked, _approval_needs),
+    needs.of_rows(mail.for_the_user, _mail_needs),
+    needs.of_rows(lambda: heartbeats.failed().where(_listed()), _failure_needs),
 ]

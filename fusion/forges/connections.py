@@ -189,4 +189,4 @@ def _need(each: ForgeConnection) -> Need:
     return Need("forge", f"forge-{each.project_id}", each.project_id, *about, since=0, path=path, about=each)
 
 
-needs.SOURCES.append(needs.Source(lambda: _stuck().count(), lambda limit: [_need(each) for each in _stuck()]))
+needs.SOURCES.append(needs.of_rows(_stuck, lambda limit: [_need(each) for each in _stuck()]))

@@ -121,4 +121,4 @@ def _needs(limit: int) -> list[Need]:
 
 
 schedules.ACTIONS[SCHEDULE] = _on_schedule
-needs.SOURCES.append(needs.Source(lambda: _failed().count(), _needs))
+needs.SOURCES.append(needs.of_rows(_failed, _needs))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from peewee import fn
 
 from fusion.engine.jobs import Job
-from fusion.harness import spending
+from fusion.harness import budgets, spending
 from fusion.harness.budgets import Need
 from fusion.missions.models import Mission, MissionTask
 from fusion.store.database import db
@@ -74,3 +74,6 @@ def held_at_the_cap(mission_ids: Sequence[int]) -> list[tuple[int, str]]:
     linked = waiting.join(MissionTask, on=MissionTask.task == fn.COALESCE(Task.entered_for, Task.id))
     held = linked.where(Job.run_at >= transition.NEVER, Task.reason == AT_THE_CAP)
     return list(db.execute(held.where((MissionTask.mission + 0).in_(mission_ids))))
+
+
+budgets.GUARDS.append(guard)

@@ -1,7 +1,5 @@
 """Where missions join a task's way. Every command loads this file, so each part imports its work only when it runs."""
 
-from fusion.harness import budgets
-from fusion.missions import costs
 from fusion.missions.models import MissionTask
 from fusion.pipeline.visit import Visit
 from fusion.tasks import transition
@@ -30,4 +28,3 @@ def _follow(task: Task, kind: str | None) -> None:
 
 
 transition.ON_TRANSITION.append(_follow)
-budgets.GUARDS.append(costs.guard)

@@ -12,7 +12,7 @@ from fusion.store.projects import Project
 from fusion.tasks import board, needs
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task
-from fusion.tasks.needs import Kind, Need, Source
+from fusion.tasks.needs import Kind, Need
 
 MOST_CARDS = 12
 
@@ -77,4 +77,4 @@ def _need(tree: Tree) -> Need:
     return Need("mission", mission.subject, mission.project_id, kind, *said, tree)
 
 
-needs.SOURCES.append(Source(lambda: _asking().count(), _needs))
+needs.SOURCES.append(needs.of_rows(_asking, _needs))

@@ -10,7 +10,7 @@ from fusion.planning.models import MODELS_TURN, PERSONS_TURN, SUBJECT, Interview
 from fusion.store.projects import Project
 from fusion.tasks import consultations, needs
 from fusion.tasks.consultations import Consultation
-from fusion.tasks.needs import Kind, Need, Source
+from fusion.tasks.needs import Kind, Need
 from fusion.tasks.standing import Standing, Status
 from fusion.text import counted
 
@@ -78,4 +78,4 @@ def _at_rest(interview: Interview) -> Standing:
     return Standing(Status.WAITING, f"{counted(len(interview.subtasks), 'subtask')} to look over.")
 
 
-needs.SOURCES.append(Source(lambda: _waiting().count(), _needs))
+needs.SOURCES.append(needs.of_rows(_waiting, _needs))

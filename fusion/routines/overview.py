@@ -156,4 +156,4 @@ def _needs(limit: int) -> list[Need]:
     ]
 
 
-needs.SOURCES.append(needs.Source(lambda: _failing().count(), _needs))
+needs.SOURCES.append(needs.of_rows(_failing, _needs))

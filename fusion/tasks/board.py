@@ -209,14 +209,14 @@ def field_text(value: Value) -> str:
 
 def _page(project: Project, query: str, spots: list[Spot], page: int) -> list[Task]:
     places = tuple(spot.place for spot in spots)
-    if query or page > 1:
+    if ":" in query or page > 1:  # What a filter stands for may change, so its query is not kept.
         return list(_in_order(project.id, query, places).paginate(page, PAGE))
-    return _first_page(project.id, places).rows()
+    return _first_page(project.id, query, places).rows()
 
 
 @lru_cache(256)
-def _first_page(project_id: int, places: tuple[tuple[str, str], ...]) -> Prepared:
-    return Prepared(lambda: _in_order(project_id, "", places).limit(PAGE))
+def _first_page(project_id: int, query: str, places: tuple[tuple[str, str], ...]) -> Prepared:
+    return Prepared(lambda: _in_order(project_id, query, places).limit(PAGE))
 
 
 def _in_order(project_id: int, query: str, places: Sequence[tuple[str, str]]) -> "ModelSelect[Task]":

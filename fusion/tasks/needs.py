@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import groupby
 from typing import Any
 
-from peewee import ModelSelect, fn
+from peewee import SQL, ModelSelect, fn
 
 from fusion.store import projects, settings
 from fusion.store.prepared import Prepared
@@ -56,6 +56,12 @@ _KINDS: dict[str | None, Kind] = {
 }
 
 
+def of_rows(waiting: Callable[[], "ModelSelect[Any]"], oldest: Callable[[int], list[Need]]) -> Source:
+    """One need for each row of a query that never changes."""
+    counted = Prepared(lambda: waiting().select(fn.COUNT(SQL("*"))))
+    return Source(lambda: int(counted.first()[0]), oldest)
+
+
 def count() -> int:
     return sum(source.count() for source in SOURCES)
 
@@ -97,6 +103,4 @@ def _pushes(limit: int | None = None) -> list[Need]:
     ]
 
 
-_WAITING = Prepared(lambda: waiting_tasks().select(fn.COUNT(Task.id)))
-
-SOURCES = [Source(lambda: _WAITING.first()[0], _tasks), Source(lambda: len(_pushes()), _pushes)]
+SOURCES = [of_rows(waiting_tasks, _tasks), Source(lambda: len(_pushes()), _pushes)]
