@@ -11,7 +11,8 @@ demo: .venv/.run  ## Watch tasks land in a throw-away repository.
 
 test: .venv/.dev
 	@.ci/system-programs
-	$(BIN)/pytest -n auto --dist worksteal
+	@$(BIN)/python -m compileall -q -j0 fusion  # Once, and not in each worker.
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
 
 test-agents: .venv/.dev .agents/package.json  ## The real ACP agents, against a scripted model. Needs Node 22.
 	$(BIN)/python -m tests.agents $(ARGS)
