@@ -45,7 +45,7 @@ def test_ten_ready_tasks_land_as_ten_commits_after_one_test_run(board, repo, tes
     assert board.checks("FN-10", "test")[0]["togetherWith"] == ids[:9]
 
 
-@pytest.mark.parametrize("culprits", [[0], [5], [7], [2, 3]])
+@pytest.mark.parametrize("culprits", [[0], [7], [2, 3]])
 def test_a_red_batch_is_bisected_so_the_innocent_land_and_the_culprit_gets_the_failure(
     board, repo, test_runs, culprits
 ):

@@ -17,7 +17,7 @@ from tests.proofs.stage import queue_up, stage
 from tests.support.cast import Part, Trait
 from tests.support.invariants import Invariants
 
-SHARES = 5
+SHARES = 8
 TAKEN = range(SHARES) if os.environ.get("PROOF_RUNS") else [2]  # All of them take minutes.
 MOST_JOBS = 40
 PART = Part(traits=(Trait.POLISHES, Trait.LISTS))
