@@ -1,7 +1,6 @@
 """What MCP clients get of agents and mail. Changing a policy or a budget, and approving, are left to people."""
 
-import json
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -10,8 +9,8 @@ from fusion.agents import assignments, documents, mail, overview
 from fusion.agents.models import find
 from fusion.agents.schemas import AgentRef, Checkout, NewMail, Note, Wake
 from fusion.harness import board_tools
-from fusion.harness.board_tools import Pick
-from fusion.harness.tools import A, Tool
+from fusion.harness.board_tools import Pick, in_json
+from fusion.harness.tools import Tool
 from fusion.tasks.tools import AboutTask, InProject
 from fusion.text import clipped
 
@@ -92,20 +91,16 @@ def for_clients(pick: Pick) -> list[Tool[Any]]:
     def send(call: SendMail) -> object:
         return documents.mail(mail.send(None if call.reply_to else pick(call.project_id), call))
 
-    held = documents.assignment
+    held, changing = documents.assignment, partial(in_json, changes_things=True)
     return [
-        _tool("agent_list", ListAgents, listing, changes=False),
-        _tool("agent_show", ShowAgent, show, changes=False),
-        _tool("agent_wake", WakeAgent, wake),
-        _tool(
+        in_json("agent_list", ListAgents, listing),
+        in_json("agent_show", ShowAgent, show),
+        changing("agent_wake", WakeAgent, wake),
+        changing(
             "task_assign", AssignTask, lambda call: held(assignments.assign(call.id, call.agent_id or "-", call.note))
         ),
-        _tool("task_checkout", CheckOut, lambda call: held(assignments.checkout(call.id, call.agent_id))),
-        _tool("task_release", Release, lambda call: held(assignments.release(call.id, call.agent_id))),
-        _tool("mail_list", ListMail, letters, changes=False),
-        _tool("mail_send", SendMail, send),
+        changing("task_checkout", CheckOut, lambda call: held(assignments.checkout(call.id, call.agent_id))),
+        changing("task_release", Release, lambda call: held(assignments.release(call.id, call.agent_id))),
+        in_json("mail_list", ListMail, letters),
+        changing("mail_send", SendMail, send),
     ]
-
-
-def _tool(name: str, arguments: type[A], answer: Callable[[A], object], *, changes: bool = True) -> Tool[A]:
-    return Tool(name, arguments, lambda call: json.dumps(answer(call), ensure_ascii=False), changes)

@@ -1,15 +1,13 @@
 """The insight verbs as tools of the board."""
 
-import json
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from pydantic import Field
 
 from fusion.harness import board_tools
-from fusion.harness.board_tools import Pick
-from fusion.harness.tools import A, Tool
+from fusion.harness.board_tools import Pick, in_json
+from fusion.harness.tools import Tool
 from fusion.insights import documents, insights, runs
 from fusion.insights.schemas import Filters, InsightChanges, NewInsightRun
 from fusion.tasks.tools import Call, InProject
@@ -56,21 +54,17 @@ class Retry(Numbered):
 
 @board_tools.offered
 def for_insights(pick: Pick) -> list[Tool[Any]]:
-    one, run, changing = documents.insight, documents.run, partial(_tool, changes_things=True)
+    one, run, changing = documents.insight, documents.run, partial(in_json, changes_things=True)
     return [
-        _tool("insight_list", List, partial(_list, pick)),
-        _tool("insight_show", Show, lambda call: one(insights.find(call.id))),
+        in_json("insight_list", List, partial(_list, pick)),
+        in_json("insight_show", Show, lambda call: one(insights.find(call.id))),
         changing("insight_set_status", SetStatus, lambda call: one(insights.set_status(call.id, call.status))),
         changing("insight_make_task", MakeTask, lambda call: one(insights.make_task(call.id))),
-        _tool("insight_runs", Runs, partial(_runs, pick)),
+        in_json("insight_runs", Runs, partial(_runs, pick)),
         changing("insight_run_start", Start, lambda call: run(runs.start(pick(call.project_id), call))),
         changing("insight_run_cancel", Cancel, lambda call: run(runs.cancel(call.id))),
         changing("insight_run_retry", Retry, lambda call: run(runs.retry(call.id))),
     ]
-
-
-def _tool(name: str, arguments: type[A], answer: Callable[[A], object], changes_things: bool = False) -> Tool[A]:
-    return Tool(name, arguments, lambda call: json.dumps(answer(call), ensure_ascii=False), changes_things)
 
 
 def _list(pick: Pick, call: List) -> object:

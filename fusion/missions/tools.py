@@ -1,13 +1,11 @@
 """The mission verbs as tools. Raising a cap and accepting an assertion with no pass are left to people."""
 
-import json
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
 from fusion.harness import board_tools
-from fusion.harness.board_tools import Pick
-from fusion.harness.tools import A, Arguments, Tool
+from fusion.harness.board_tools import Pick, in_json
+from fusion.harness.tools import Arguments, Tool
 from fusion.missions import documents, missions, overview, parts, trees
 from fusion.missions.models import Mission, MissionTask, find
 from fusion.missions.remedies import PART_VERBS
@@ -80,11 +78,11 @@ class ShowOwn(Arguments):
 
 @board_tools.offered
 def for_missions(pick: Pick) -> list[Tool[Any]]:
-    changing = partial(_tool, changes_things=True)
+    changing = partial(in_json, changes_things=True)
     return [
-        _tool("mission_list", List, partial(_list, pick)),
-        _tool("mission_show", Show, lambda call: _brief(find(call.id))),
-        _tool("mission_part_show", ShowPart, lambda call: _part(call.id, call.part_id)),
+        in_json("mission_list", List, partial(_list, pick)),
+        in_json("mission_show", Show, lambda call: _brief(find(call.id))),
+        in_json("mission_part_show", ShowPart, lambda call: _part(call.id, call.part_id)),
         changing("mission_create", Create, partial(_create, pick)),
         changing("mission_edit", Edit, _edit),
         changing("mission_steer", Steer, lambda call: _brief(missions.PLAIN_VERBS[call.verb](call.id))),
@@ -96,12 +94,8 @@ def for_missions(pick: Pick) -> list[Tool[Any]]:
 
 def for_planners(work: ProjectRun, role: str) -> Extras:
     if role == "planner" and isinstance(work, Run) and (link := MissionTask.with_id(work.task.owner_id)):
-        return Extras(tools=[_tool("mission_show", ShowOwn, lambda call: _brief(find(link.mission_id)))])
+        return Extras(tools=[in_json("mission_show", ShowOwn, lambda call: _brief(find(link.mission_id)))])
     return Extras()
-
-
-def _tool(name: str, arguments: type[A], answer: Callable[[A], object], changes_things: bool = False) -> Tool[A]:
-    return Tool(name, arguments, lambda call: json.dumps(answer(call), ensure_ascii=False), changes_things)
 
 
 def _list(pick: Pick, call: List) -> object:
