@@ -13,11 +13,10 @@ from fusion.agents.schemas import AgentChanges, AgentMemoryText, Assign, NewAgen
 from fusion.api import exchange
 from fusion.cron import Cron
 from fusion.errors import NotFound
-from fusion.harness import transcript
 from fusion.tasks import models as tasks
 from fusion.tasks.schemas import NewTask
-from fusion.web import replies
-from fusion.web.pages import ROWS_A_PAGE, Feed, Page, Regions, live_page, part, required_project
+from fusion.web import replies, transcripts
+from fusion.web.pages import Feed, Page, Regions, live_page, part, required_project
 from fusion.web.replies import Undo
 
 AGENTS_A_PAGE = 60
@@ -113,15 +112,12 @@ TABS: dict[str, Callable[[Agent], Markup]] = {
 
 @live_page(routes, "/agents/<int:agent_id>/runs/<int:run_id>")
 def show_run(agent_id: int, run_id: int) -> Page:
-    agent, before = find(agent_id, deleted_too=True), exchange.number("before")
-    run = heartbeats.find(agent, run_id)
-    entries = transcript.latest(run.subject, ROWS_A_PAGE, before)
-    older = entries[0].id if len(entries) == ROWS_A_PAGE else None
-    drawn = "tasks/transcript.html"
+    run = heartbeats.find(agent := find(agent_id, deleted_too=True), run_id)
+    top, entries = transcripts.page(run.subject)
     regions: Regions = {
         "run-head": part(_PARTS, "run_head", agent, overview.seen_runs(agent.project, [run])[0]),
-        "tab": part(drawn, "top", bool(entries), older, before),
-        "entries": Feed(tuple(part(drawn, "entry", e.id, agent.name, e.kind, e.title, e.text) for e in entries)),
+        "tab": top,
+        "entries": Feed(tuple(transcripts.drawn(each, agent.name) for each in entries)),
     }
     return Page("agents/run.html", agent.project, regions, lambda: {"agent": agent}, run.subject)
 

@@ -11,8 +11,8 @@ from fusion.chat import chats
 from fusion.chat.chats import ChatMessage, NewChat
 from fusion.harness import transcript
 from fusion.harness.transcript import Said
-from fusion.web import replies
-from fusion.web.pages import ROWS_A_PAGE, Feed, Page, Regions, live_page, part, required_project
+from fusion.web import replies, transcripts
+from fusion.web.pages import Feed, Page, Regions, live_page, part, required_project
 
 A_PAGE = 30
 
@@ -42,13 +42,16 @@ def start() -> ResponseReturnValue:
 
 @live_page(routes, "/<int:chat_id>")
 def show(chat_id: int) -> Page:
-    chat, before = chats.find(chat_id), exchange.number("before")
-    entries, project = transcript.latest(chat.subject, ROWS_A_PAGE, before), chat.agent.project
-    older = entries[0].id if len(entries) == ROWS_A_PAGE else None
-    drawn = (part(_PARTS, "entry", each, chat.agent.name) for each in entries if each.kind != Said.PROMPT)
+    chat = chats.find(chat_id)
+    project, (top, entries) = chat.agent.project, transcripts.page(chat.subject, expects_more=False)
+    drawn = (
+        part(_PARTS, "message", each) if each.kind == Said.USER else transcripts.drawn(each, chat.agent.name)
+        for each in entries
+        if each.kind != Said.PROMPT
+    )
     regions: Regions = {
         "chat-head": part(_PARTS, "head", chat, transcript.usage(chat.subject)),
-        "earlier": part("tasks/transcript.html", "top", True, older, before),
+        "earlier": top,
         "entries": Feed(tuple(drawn)),
         "chat-now": part(_PARTS, "now", chat, chats.standings(project, [chat])[0], chats.requests(chat)),
     }

@@ -7,15 +7,14 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from fusion.api import exchange
-from fusion.harness import transcript
 from fusion.insights import documents, insights, runs
 from fusion.insights.models import Category, Insight
 from fusion.insights.schemas import Filters, InsightChanges, NewInsightRun
 from fusion.store.projects import Project
 from fusion.tasks import board
 from fusion.tasks.models import Task
-from fusion.web import replies
-from fusion.web.pages import ROWS_A_PAGE, Feed, Page, Regions, live_page, part, required_project
+from fusion.web import replies, transcripts
+from fusion.web.pages import Feed, Page, Regions, live_page, part, required_project
 from fusion.web.replies import Undo
 
 A_PAGE = 25
@@ -56,15 +55,13 @@ def list_runs() -> Page:
 
 @live_page(routes, "/runs/<int:run_id>")
 def show_run(run_id: int) -> Page:
-    run, before = runs.find(run_id), exchange.number("before")
-    entries = transcript.latest(run.subject, ROWS_A_PAGE, before)
-    older = entries[0].id if len(entries) == ROWS_A_PAGE else None
-    said = (part("tasks/transcript.html", "entry", one.id, one.role, one.kind, one.title, one.text) for one in entries)
+    run = runs.find(run_id)
+    top, entries = transcripts.page(run.subject, expects_more=not run.outcome)
     regions: Regions = {
         "run": part(_RUNS, "whole", run, documents.run(run)),
         "insights": _drawn(run.project, insights.among([*run.added, *run.repeated])),
-        "earlier": part("tasks/transcript.html", "top", bool(entries or run.outcome), older, before),
-        "entries": Feed(tuple(said)),
+        "earlier": top,
+        "entries": Feed(tuple(map(transcripts.drawn, entries))),
     }
     return Page("insights/run.html", run.project, regions, lambda: {"run": run}, run.subject)
 

@@ -1,20 +1,17 @@
 """The task's page, one tab at a time."""
 
-from functools import lru_cache
-
 from flask import Blueprint, render_template
 from htmx_flask import request
 from markupsafe import Markup
 
 from fusion.api import exchange
 from fusion.errors import NotFound
-from fusion.harness import transcript
 from fusion.store import events, settings
 from fusion.tasks import authoring, board, changes, dependencies, origins, plans, races, undoing, writings
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task, find
 from fusion.text import camel
-from fusion.web import task_tabs
+from fusion.web import task_tabs, transcripts
 from fusion.web.pages import ROWS_A_PAGE, Feed, Page, Regions, live_page, part
 from fusion.web.task_tabs import task_tab
 
@@ -90,16 +87,8 @@ def _request_and_plan(task: Task, card: Card) -> Markup:
 
 @task_tab("transcript", 30, behaviours="follow")
 def _transcript(task: Task, card: Card) -> Regions:
-    before = exchange.number("before")
-    entries = transcript.latest(task.id, ROWS_A_PAGE, before)
-    older = entries[0].id if len(entries) == ROWS_A_PAGE else None
-    shown = tuple(_entry(each.id, each.role, each.kind, each.title, each.text) for each in entries)
-    return {"tab": part("tasks/transcript.html", "top", bool(entries), older, before), "entries": Feed(shown)}
-
-
-@lru_cache(4 * ROWS_A_PAGE)
-def _entry(number: int, role: str, kind: str, title: str, text: str) -> Markup:
-    return part("tasks/transcript.html", "entry", number, role, kind, title, text)
+    top, entries = transcripts.page(task.id)
+    return {"tab": top, "entries": Feed(tuple(map(transcripts.drawn, entries)))}
 
 
 @task_tab("race", 20, wide=True, applies=lambda task: task.race, follows_others=True)
