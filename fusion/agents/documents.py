@@ -11,7 +11,7 @@ from fusion.agents.overview import Progress, Seat, Seen, SeenRun, State
 from fusion.agents.policy import Rule
 from fusion.memory.memory import version_of
 from fusion.store.projects import Project
-from fusion.tasks.documents import timestamp
+from fusion.tasks.documents import timestamp, timestamp_if
 from fusion.tasks.models import Task
 from fusion.tasks.shapes import fill
 
@@ -160,7 +160,7 @@ def listed(seen: Seen) -> ListedAgent:
         spent=fill(AgentSpending, seen.spent),
         openTasks=seen.open_tasks,
         unread=seen.unread,
-        nextWakeAt=_time(seen.next_at),
+        nextWakeAt=timestamp_if(seen.next_at),
         createdAt=timestamp(seen.agent.created_at),
     )
 
@@ -195,7 +195,11 @@ def day(row: models.AgentSpend) -> AgentDay:
 
 def run(seen: SeenRun) -> Heartbeat:
     row = seen.run
-    times = {"createdAt": _time(row.created_at), "startedAt": _time(row.started_at), "endedAt": _time(row.ended_at)}
+    times = {
+        "createdAt": timestamp_if(row.created_at),
+        "startedAt": timestamp_if(row.started_at),
+        "endedAt": timestamp_if(row.ended_at),
+    }
     return fill(Heartbeat, row, status=seen.status, reason=seen.reason, cost=seen.cost, tokens=seen.tokens, **times)
 
 
@@ -226,14 +230,10 @@ def held(task: Task, agent_id: int | None, since: float | None) -> TaskAssignmen
         agentId=agent_id,
         assignee=task.assignee,
         checkedOutBy=agent_id if since else None,
-        checkedOutAt=_time(since),
+        checkedOutAt=timestamp_if(since),
     )
 
 
 def memory(row: models.Agent) -> AgentMemory:
     text = notebook.of(row).read()
     return AgentMemory(content=text, version=version_of(text))
-
-
-def _time(at: float | None) -> str | None:
-    return timestamp(at) if at else None

@@ -41,8 +41,7 @@ def prompt(agent_id: int, text: str = "", *, sender: str = USER, trigger: Trigge
     """Wake it now, for a person or a routine. The same words do not wait twice."""
     with transaction():
         agent = find(agent_id)
-        if agent.paused:
-            raise WrongState(f"{agent.name} is paused. Resume it first.", "AGENT_PAUSED")
+        agent.require_unpaused()
         if sender == USER:
             heartbeats.retry_if_failed(agent)
         text = text or "See whether anything needs doing."

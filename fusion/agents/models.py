@@ -18,7 +18,7 @@ from peewee import (
     TextField,
 )
 
-from fusion.errors import NotFound
+from fusion.errors import NotFound, WrongState
 from fusion.harness import spending
 from fusion.store import events
 from fusion.store.database import Row, db
@@ -95,6 +95,10 @@ class Agent(Row):
     @property
     def is_active(self) -> bool:
         return not (self.paused or self.deleted)
+
+    def require_unpaused(self) -> None:
+        if self.paused:
+            raise WrongState(f"{self.name} is paused. Resume it first.", "AGENT_PAUSED")
 
     def record(self, what: str, text: str, **data: object) -> None:
         events.record(f"agent:{what}", text, self.project_id, self.subject, **data)

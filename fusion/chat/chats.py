@@ -12,7 +12,7 @@ from fusion.agents import models as agents
 from fusion.agents.deeds import Actor
 from fusion.agents.models import Agent, Approval, Verdict
 from fusion.agents.schemas import AgentRef, Letter, NewAgent
-from fusion.errors import BadInput, WrongState
+from fusion.errors import BadInput
 from fusion.harness.transcript import Entry, Said
 from fusion.inputs import Input
 from fusion.store.changes import Change, announce
@@ -77,8 +77,7 @@ def say(chat_id: int, message: ChatMessage, files: Sequence[Upload] = ()) -> Cha
     """A reply that is under way is broken off, and the next answers both messages."""
     with transaction():
         chat = find(chat_id)
-        if (agent := agents.find(chat.agent_id)).paused:
-            raise WrongState(f"{agent.name} is paused. Resume it first.", "AGENT_PAUSED")
+        (agent := agents.find(chat.agent_id)).require_unpaused()
         if len(loose_files.of(chat.subject)) + len(files) > attachments.MOST_A_TASK:
             raise BadInput(f"A chat can have {attachments.MOST_A_TASK} files. Start another.", "TOO_MANY_FILES")
         names = BETWEEN_NAMES.join(loose_files.keep(chat.subject, files))

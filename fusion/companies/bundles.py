@@ -82,7 +82,7 @@ def _gathered(members: Iterable[_Member]) -> Files:
         _check(number, total := total + size)
         parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
         if name.startswith(("/", "\\")) or ".." in parts or name[1:2] == ":":
-            raise _unsafe(name, "leads out of it")
+            raise BadInput(f"Nothing was imported: the archive's path {one_line(name)} leads out of it.", "UNSAFE_PATH")
         if is_shown(path := "/".join(parts)) and parts[0] != "__MACOSX" and (file := opened()):
             with file:
                 files[path] = file.read(size)
@@ -112,7 +112,3 @@ def _in_tar(archive: tarfile.TarFile) -> Iterator[_Member]:
 def _check(count: int, size: int) -> None:
     if count > MOST_FILES or size > LARGEST:
         raise BadInput(f"A package can have {MOST_FILES:,} files and {LARGEST // 10**6} MB.", "TOO_LARGE")
-
-
-def _unsafe(name: str, why: str) -> BadInput:
-    return BadInput(f"Nothing was imported: the archive's path {one_line(name)} {why}.", "UNSAFE_PATH")

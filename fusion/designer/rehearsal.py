@@ -15,7 +15,7 @@ from fusion.pipeline.visit import Visit
 from fusion.store.settings import Settings
 from fusion.text import listed, one_line
 from fusion.workflow import answers, validation, walker
-from fusion.workflow.graph import END, EXHAUSTED, FOREACH, JOIN, SPLIT, Graph, Node, Region, Role
+from fusion.workflow.graph import END, EXHAUSTED, FOREACH, JOIN, SPLIT, Graph, Node, Region
 from fusion.workflow.kinds import kind_of
 from fusion.workflow.outcomes import Outcome, Progress, Wait
 
@@ -206,8 +206,7 @@ class _Walk:
             return way.target, way.spent
         if self.has_landed:
             stop.note = "It has landed, so this only flags the card."
-            onward = self.graph.edge(at, "success")
-            return onward.target if onward and onward.rework is None else self.graph.entry(Role.DONE), spent
+            return self.graph.after_a_setback(at), spent
         if isinstance(way, walker.DeadEnd):
             raise _Held("dead-end", stop.node, f"{way.reason} The task fails there.")
         raise _Held("exhausted", stop.node, f"It waits for your decision at {stop.node.label}. {way.reason}".strip())

@@ -6,7 +6,7 @@ from fusion.memory import chores
 from fusion.memory.memory import Memory, version_of
 from fusion.memory.models import MemoryVersion
 from fusion.memory.passages import Passage
-from fusion.tasks.documents import timestamp
+from fusion.tasks.documents import timestamp, timestamp_if
 
 
 class MemoryFile(TypedDict):
@@ -75,7 +75,7 @@ def job(state: chores.State) -> MemoryJob:
         status=state.standing.status if state.standing else "idle",
         reason=state.standing.reason if state.standing else "",
         schedule=state.cron.expression if state.cron else "",
-        dueAt=timestamp(state.due_at) if state.due_at else None,
-        doneAt=timestamp(state.done_at) if state.done_at else None,
+        dueAt=timestamp_if(state.due_at),
+        doneAt=timestamp_if(state.done_at),
         outcome=state.outcome,
     )

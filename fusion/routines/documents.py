@@ -10,7 +10,7 @@ from fusion.cron import Cron
 from fusion.routines import models, overview
 from fusion.routines.models import MissedRuns, Overlap, Progress, Trigger
 from fusion.routines.overview import BuiltIn, Listed, Seen
-from fusion.tasks.documents import timestamp
+from fusion.tasks.documents import timestamp, timestamp_if
 from fusion.tasks.shapes import fill
 
 TIMES_SHOWN = 5
@@ -104,7 +104,7 @@ def listed(item: Listed) -> Routine:
     row, trigger = item.routine, RoutineTrigger(type=Trigger(item.routine.trigger))
     if row.cron:
         trigger |= {"cron": row.expression, "timezone": row.timezone}
-    derived = {"failing": bool(row.failed_run_id), "inWords": row.in_words, "nextRunAt": _time(item.next_at)}
+    derived = {"failing": bool(row.failed_run_id), "inWords": row.in_words, "nextRunAt": timestamp_if(item.next_at)}
     return fill(Routine, row, trigger=trigger, lastRun=item.latest and listed_run(item.latest), **derived)
 
 
@@ -118,7 +118,7 @@ def run(row: models.RoutineRun) -> RoutineRun:
 
 
 def listed_run(seen: Seen) -> ListedRoutineRun:
-    times = {"createdAt": timestamp(seen.run.created_at), "scheduledFor": _time(seen.run.scheduled_for)}
+    times = {"createdAt": timestamp(seen.run.created_at), "scheduledFor": timestamp_if(seen.run.scheduled_for)}
     now = {"status": seen.status, "reason": seen.reason, "activity": seen.activity}
     return fill(ListedRoutineRun, seen.run, **now, **times, **_span(seen.run))
 
@@ -137,8 +137,4 @@ def built_in(each: BuiltIn) -> BuiltInSchedule:
 
 
 def _span(row: models.RoutineRun | models.RoutineStep) -> dict[str, str | None]:
-    return {"startedAt": _time(row.started_at), "endedAt": _time(row.ended_at)}
-
-
-def _time(seconds: float | None) -> str | None:
-    return timestamp(seconds) if seconds else None
+    return {"startedAt": timestamp_if(row.started_at), "endedAt": timestamp_if(row.ended_at)}

@@ -4,7 +4,7 @@ from typing_extensions import TypedDict
 
 from fusion.signals.models import Delivery, Outcome
 from fusion.signals.sources import SecretFrom, Source
-from fusion.tasks.documents import timestamp
+from fusion.tasks.documents import timestamp, timestamp_if
 from fusion.tasks.shapes import fill
 
 
@@ -46,7 +46,7 @@ def source(found: Source, public_url: str) -> SignalSource:
 
 
 def delivery(row: Delivery) -> SignalDelivery:
-    replayed_at = timestamp(row.replayed_at) if row.replayed_at else None
+    replayed_at = timestamp_if(row.replayed_at)
     return fill(SignalDelivery, row, receivedAt=timestamp(row.received_at), replayedAt=replayed_at)
 
 

@@ -95,5 +95,9 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def timestamp_if(seconds: float | None) -> str | None:
+    return timestamp(seconds) if seconds else None
+
+
 def _dated(shape: type[Shape], row: Any) -> Shape:
     return fill(shape, row, at=timestamp(row.at))

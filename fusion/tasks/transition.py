@@ -68,9 +68,7 @@ def advance(task: Task, outcome: Outcome) -> None:
 def hold(task: Task, held: Hold, *, retry_at: str | None = None) -> None:
     if task.commit:  # Nothing blocks a task that has landed.
         task.flags = [*task.flags, one_line(f"After landing: {held.reason}", 300)]
-        onward = task.graph.edge(task.cursor, "success")
-        is_clear = onward and onward.rework is None
-        _go(task, onward.target if onward and is_clear else task.graph.entry(Role.DONE), Outcome(False, held.reason))
+        _go(task, task.graph.after_a_setback(task.cursor), Outcome(False, held.reason))
         return
     is_news = (task.ask, task.reason) != (held.ask, held.reason)
     task.context = {**task.context, **held.patch}

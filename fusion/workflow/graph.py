@@ -188,6 +188,11 @@ class Graph(Declared):
             frontier = {edge.target for edge in self.edges if edge.source in going} - reached
         return reached
 
+    def after_a_setback(self, node_id: str) -> str:
+        """Where a task that has landed goes from a node that it cannot pass."""
+        onward = self.edge(node_id, "success")
+        return onward.target if onward and onward.rework is None else self.entry(Role.DONE)
+
     def way_past(self, node: Node) -> Edge | None:
         """The edge by which a node is skipped. A split is skipped with all its branches."""
         ends = self.regions[node.id].ends if node.kind == SPLIT else ()
