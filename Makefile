@@ -21,6 +21,7 @@ check: .venv/.dev  ## Lint, types and layers.
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	for example in config/plugins/*/plugin.py; do $(BIN)/mypy $$example || exit; done
 	$(BIN)/lint-imports
 
 bench: .venv/.dev

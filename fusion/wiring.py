@@ -1,7 +1,7 @@
 """Putting the floors together into a Flask app and an engine."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from flask import Flask
 
@@ -37,6 +37,8 @@ from fusion.operations import backing_up
 from fusion.operations.diagnostics import Monitor
 from fusion.pipeline import jobs as pipeline
 from fusion.planning import interviewer
+from fusion.plugins import host as plugin_host
+from fusion.plugins.offers import schedule as plugin_jobs
 from fusion.research import conducting
 from fusion.resources import STATIC, TEMPLATES
 from fusion.routines import running as routines
@@ -58,6 +60,7 @@ JOB_KINDS = (
     interviewer.JOB_KIND,
     notes.JOB_KIND,
     issues.JOB_KIND,
+    plugin_jobs.JOB_KIND,
     polling.JOB_KIND,
     schedules.JOB_KIND,
     syncing.JOB_KIND,
@@ -86,10 +89,12 @@ def hang_ups(app: Flask) -> list[Callable[[], None]]:
 
 @contextmanager
 def at_work(app: Flask) -> Iterator[None]:
-    """The threads that run beside the app: the engine, the one that keeps open pages live, and the monitor."""
-    with Engine(JOB_KINDS).running(), web.live.hub_of(app).running(), app.extensions["monitor"].running():
+    """The threads that run beside the app: plugins, the engine, live pages and the monitor."""
+    with ExitStack() as stack:
         changes.relay_other_processes()
+        for part in (plugin_host.serving(), Engine(JOB_KINDS).running(), web.live.hub_of(app).running()):
+            stack.enter_context(part)
         schedules.follow_settings()
-        with hangups.watching():
+        with app.extensions["monitor"].running(), hangups.watching():
             yield
     residents.end_all()

@@ -188,9 +188,9 @@ def enrich(run_id: int, finding_id: int, task_id: str) -> FindingInTask:
 
 
 @routes.get("/research/providers")
-def list_providers() -> list[ResearchProvider]:
+def list_providers(project: Project) -> list[ResearchProvider]:
     """List the providers of sources."""
-    return [fill(ResearchProvider, each) for each in providers.EVERY.values()]
+    return [fill(ResearchProvider, each) for each in providers.EVERY.of(project.id).values()]
 
 
 @routes.get("/research/services")

@@ -31,6 +31,7 @@ _MODULES = {
     "models": "models",
     "notice": "notices",
     "openapi": "openapi",
+    "plugin": "plugins",
     "project": "projects",
     "research": "research",
     "restore": "backups",

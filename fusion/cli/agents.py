@@ -12,10 +12,18 @@ from fusion.agents.documents import AgentInChart
 from fusion.agents.models import Agent, Period, find
 from fusion.agents.schemas import AgentChanges, Assign, NewAgent, Wake
 from fusion.cli import companies
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.common import (
+    chosen_project,
+    json_option,
+    open_board,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    words,
+)
 from fusion.errors import BadInput, NotFound
 from fusion.harness import transcript
-from fusion.store.database import open_database
 from fusion.tasks import documents as task_documents
 from fusion.tasks.models import Task
 from fusion.text import dollars, one_line
@@ -50,7 +58,7 @@ def _about_one(command: Command) -> Command:
 @click.group()
 def agent() -> None:
     """Keep a team of standing agents. AGENT is a slug or an id."""
-    open_database()
+    open_board()
 
 
 agent.add_command(companies.load)

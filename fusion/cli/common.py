@@ -13,12 +13,23 @@ import fusion.forges.nodes
 import fusion.missions.nodes
 import fusion.pipeline.nodes  # noqa: F401 - registers the node kinds
 from fusion.errors import BadInput
+from fusion.plugins import models as plugins
 from fusion.store import projects
+from fusion.store.database import open_database
 from fusion.store.projects import Project
 from fusion.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 project_option = click.option("--project", help="A project's id, name or path. Default: the one you are in.")
+
+
+def open_board() -> None:
+    """For a command that may name a plugin's workflow, node kind, research provider or memory backend."""
+    open_database()
+    if any(row.enabled and plugins.NAMED & row.adds.keys() for row in plugins.every()):
+        from fusion.plugins import host
+
+        click.get_current_context().with_resource(host.borrowing())
 
 
 def chosen_project(wanted: str | None) -> Project:

@@ -2,12 +2,20 @@ import sys
 
 import click
 
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.common import (
+    chosen_project,
+    json_option,
+    open_board,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    words,
+)
 from fusion.forges import connections, documents, issues, pulls
 from fusion.forges.forge import MOST_ISSUES
 from fusion.forges.models import PROVIDERS, ForgeConnection
 from fusion.forges.schemas import Connect, Import, Watch
-from fusion.store.database import open_database
 from fusion.tasks.models import find
 from fusion.text import one_line
 
@@ -15,7 +23,7 @@ from fusion.text import one_line
 @click.group()
 def forge() -> None:
     """Connect a project to GitHub or GitLab."""
-    open_database()
+    open_board()
 
 
 @forge.command()
@@ -76,7 +84,7 @@ def pull(task: str, as_json: bool) -> None:
 @click.group()
 def issue() -> None:
     """List a project's issues on GitHub or GitLab, and make tasks of them."""
-    open_database()
+    open_board()
 
 
 @issue.command("list")

@@ -5,12 +5,20 @@ from typing import get_args
 
 import click
 
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.common import (
+    chosen_project,
+    json_option,
+    open_board,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    words,
+)
 from fusion.engine.presence import engine_is_up
 from fusion.insights import documents, insights, runs
 from fusion.insights.models import Category, Insight, InsightRun, InsightStatus
 from fusion.insights.schemas import Filters, NewInsightRun, Shown
-from fusion.store.database import open_database
 from fusion.text import dollars, one_line
 
 id_argument = click.argument("number", metavar="ID", type=click.IntRange(1))
@@ -21,7 +29,7 @@ wait_option = click.option("--wait", is_flag=True, help="Show progress until it 
 @click.group()
 def insight() -> None:
     """See what a model notices in the project's memory, task history and code."""
-    open_database()
+    open_board()
 
 
 @insight.command("list")

@@ -2,12 +2,20 @@
 
 import click
 
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.common import (
+    chosen_project,
+    json_option,
+    open_board,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    words,
+)
 from fusion.cli.workflow_options import workflow_options
 from fusion.planning import breakdowns, documents, interviews, overview
 from fusion.planning.models import Interview, Stage
 from fusion.planning.schemas import MOST_QUESTIONS, USUAL_QUESTIONS, Answer, DraftChanges, NewInterview
-from fusion.store.database import open_database
 from fusion.text import listed, one_line
 
 id_argument = click.argument("interview_id", metavar="ID", type=click.IntRange(1))
@@ -16,7 +24,7 @@ id_argument = click.argument("interview_id", metavar="ID", type=click.IntRange(1
 @click.group()
 def interview() -> None:
     """Turn a rough idea into a task, or a large task into subtasks."""
-    open_database()
+    open_board()
 
 
 @interview.command()

@@ -1,15 +1,14 @@
 import click
 
-from fusion.cli.common import chosen_project, project_option
+from fusion.cli.common import chosen_project, open_board, project_option
 from fusion.store import projects
-from fusion.store.database import open_database
 
 
 @click.command()
 @project_option
 def mcp(project: str | None) -> None:
     """Serve the board to an MCP client, over standard input and output."""
-    open_database()
+    open_board()
     if project:
         chosen_project(project)  # A wrong name is refused now, and not at the client's first call.
     from fusion.mcp import server, transports

@@ -2,12 +2,20 @@
 
 import click
 
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.common import (
+    chosen_project,
+    json_option,
+    open_board,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    words,
+)
 from fusion.errors import BadInput
 from fusion.memory import chores, shapes
 from fusion.memory.memory import of
 from fusion.memory.names import LONG_TERM
-from fusion.store.database import open_database
 from fusion.text import counted
 
 file_argument = click.argument("file", default=LONG_TERM)
@@ -17,7 +25,7 @@ job_argument = click.argument("job", type=click.Choice(list(chores.CHORES)))
 @click.group()
 def memory() -> None:
     """Read, search and tend what the project has learned."""
-    open_database()
+    open_board()
 
 
 @memory.command()

@@ -5,11 +5,19 @@ from typing import Any
 
 import click
 
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.common import (
+    chosen_project,
+    json_option,
+    open_board,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    words,
+)
 from fusion.missions import documents, missions, overview, parts, remedies, trees
 from fusion.missions.models import Mission, find
 from fusion.missions.schemas import MissionChanges, NewMission, NewPart, PartChanges
-from fusion.store.database import open_database
 from fusion.text import dollars
 
 Command = Callable[..., None]
@@ -41,7 +49,7 @@ def _part_options(command: Command) -> Command:
 @click.group()
 def mission() -> None:
     """Have a goal built and validated, slice by slice."""
-    open_database()
+    open_board()
 
 
 @mission.command("list")

@@ -6,14 +6,22 @@ from pathlib import Path
 
 import click
 
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.common import (
+    chosen_project,
+    json_option,
+    open_board,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    words,
+)
 from fusion.engine.presence import engine_is_up
 from fusion.errors import BadInput, WrongState
 from fusion.research import documents, exports, findings, overview, providers, runs
 from fusion.research.models import ExportFormat, ResearchRun, RunStatus
 from fusion.research.schemas import FindingAsTask, NewResearch, ResearchFilter
 from fusion.store import events
-from fusion.store.database import open_database
 from fusion.text import one_line, printable
 
 LOOK_EVERY = 0.2
@@ -25,12 +33,14 @@ wait_option = click.option("--wait", is_flag=True, help="Show progress until it 
 @click.group()
 def research() -> None:
     """Research a question, with checked quotes."""
-    open_database()
+    open_board()
 
 
 @research.command()
 @click.argument("question", nargs=-1, required=True)
-@click.option("--provider", "-p", "chosen", multiple=True, help=f"{', '.join(providers.EVERY)}. Default: page and web.")
+@click.option(
+    "--provider", "-p", "chosen", multiple=True, help="page, web, github, local or a plugin's. Default: page and web."
+)
 @click.option("--tag", "tags", multiple=True)
 @wait_option
 @project_option

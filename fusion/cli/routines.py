@@ -9,12 +9,11 @@ import click
 from pydantic_core import from_json
 
 import fusion.agents.wake_step  # noqa: F401 - registers its kind of step
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say
+from fusion.cli.common import chosen_project, json_option, open_board, print_json, print_table, project_option, say
 from fusion.errors import BadInput, NotFound
 from fusion.routines import authoring, documents, overview, runs, steps, triggers
 from fusion.routines.models import MissedRuns, Overlap, Routine, RoutineRun, Trigger
 from fusion.routines.schemas import NewRoutine, RoutineChanges
-from fusion.store.database import open_database
 from fusion.text import camel, one_line
 
 LARGEST_FILE = 2_000_000
@@ -46,7 +45,7 @@ def _definition_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.group()
 def routine() -> None:
     """Run commands, prompts and tasks on a schedule, on a webhook, or when asked."""
-    open_database()
+    open_board()
 
 
 @routine.command("list")

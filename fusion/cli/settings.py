@@ -2,10 +2,9 @@ import json
 
 import click
 
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say
+from fusion.cli.common import chosen_project, json_option, open_board, print_json, print_table, project_option, say
 from fusion.store import projects
 from fusion.store import settings as stored
-from fusion.store.database import open_database
 from fusion.tasks import configuration, documents
 
 
@@ -22,7 +21,7 @@ def settings(
     """Show all settings with their sources, show KEY, or set it to VALUE."""
     if reset and (key is None or value is not None):
         raise click.UsageError("--reset takes a KEY and no VALUE.")
-    open_database()
+    open_board()
     scope = None if globally or not (project or projects.every()) else chosen_project(project)
     if key is not None:
         stored.about(key)

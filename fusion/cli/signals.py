@@ -4,14 +4,22 @@ import time
 import click
 
 import fusion.forges.webhooks  # noqa: F401 - registers with `deliveries`
-from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say, words
+from fusion.cli.common import (
+    chosen_project,
+    json_option,
+    open_board,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    words,
+)
 from fusion.devices import address
 from fusion.errors import BadInput
 from fusion.signals import deliveries, documents, history, sources
 from fusion.signals.models import Delivery, Outcome
 from fusion.signals.providers import PROVIDERS
 from fusion.signals.sources import Source, SourceChanges
-from fusion.store.database import open_database
 from fusion.text import counted, one_line
 
 _PROVIDER = click.Choice(list(PROVIDERS), case_sensitive=False)
@@ -22,7 +30,7 @@ _id_argument = click.argument("delivery_id", metavar="ID", type=click.IntRange(1
 @click.group()
 def signal() -> None:
     """Set up the services whose alerts become tasks, and see what they sent."""
-    open_database()
+    open_board()
 
 
 @signal.command("list")

@@ -7,11 +7,10 @@ from pathlib import Path
 import click
 
 from fusion.cli import task_files, task_import, task_output
-from fusion.cli.common import chosen_project, json_option, print_json, project_option, say, words
+from fusion.cli.common import chosen_project, json_option, open_board, print_json, project_option, say, words
 from fusion.cli.task_files import attach_option, task_argument
 from fusion.cli.workflow_options import workflow_options
 from fusion.harness import transcript
-from fusion.store.database import open_database
 from fusion.tasks import board, documents, layouts, races, search, standing
 from fusion.tasks.models import Priority, find
 from fusion.tasks.standing import Status
@@ -35,7 +34,7 @@ _PLAIN = {
 @click.group()
 def task() -> None:
     """Create, follow and steer tasks."""
-    open_database()
+    open_board()
 
 
 @task.command()

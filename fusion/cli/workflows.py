@@ -6,11 +6,10 @@ from typing import BinaryIO
 
 import click
 
-from fusion.cli.common import json_option, print_json, print_table, say
+from fusion.cli.common import json_option, open_board, print_json, print_table, say
 from fusion.designer import authoring, documents, files, rehearsal, syntax, yields
 from fusion.designer.documents import UnapprovedCommand
 from fusion.errors import BadInput
-from fusion.store.database import open_database
 from fusion.text import one_line
 from fusion.workflow import library
 from fusion.workflow.graph import Graph
@@ -22,7 +21,7 @@ file_argument = click.argument("file", type=click.File("rb"))
 @click.group()
 def workflow() -> None:
     """List, check, import and export workflows."""
-    open_database()
+    open_board()
 
 
 @workflow.command("list")

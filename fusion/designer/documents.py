@@ -129,7 +129,7 @@ def report(content: bytes | str) -> WorkflowReport:
 def kinds() -> list[Kind]:
     found = [
         Kind(name=name, summary=kind.summary, yields=list(kind.yields), options=_options(name))
-        for name, kind in KINDS.items()
+        for name, kind in list(KINDS.items())
     ]
     return sorted([*found, Kind(name=END, summary=END_SUMMARY, yields=[], options=[])], key=lambda each: each["name"])
 

@@ -29,3 +29,8 @@ class PairingCode(Row):
 def derived(purpose: str) -> str:
     """A value that only a holder of the access token can work out."""
     return hmac.new(access_token().encode(), purpose.encode(errors="replace"), hashlib.sha256).hexdigest()
+
+
+def csrf_token() -> str:
+    """One value for all of the user's browsers, since a live update is rendered once for all of them."""
+    return derived("csrf")[:32]

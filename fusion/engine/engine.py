@@ -60,6 +60,7 @@ class Engine:
         self._wake = threading.Event()
         self._closing = False
         self._last_tick: float | None = None
+        self.started = 0  # Attempts, ever.
 
     def tick(self, now: float) -> float:
         """Do all that is due at `now`, and return the time to look again."""
@@ -164,6 +165,7 @@ class Engine:
     def _launch(self, kind: JobKind, attempt: Attempt) -> None:
         thread = threading.Thread(target=self._work, args=(kind, attempt), name=attempt.job.subject, daemon=True)
         self._running[attempt.job.subject] = _Running(attempt, thread)
+        self.started += 1
         thread.start()
 
     def _work(self, kind: JobKind, attempt: Attempt) -> None:

@@ -13,11 +13,27 @@ from fusion.harness.failures import Postponed, ProviderRefused, ProviderTrouble
 from fusion.harness.providers import Endpoint
 from fusion.harness.tools import A
 from fusion.harness.transcript import Said, Transcript
+from fusion.store import events
+from fusion.store.events import Area
 from fusion.store.settings import Settings
+
+STARTED, ENDED = "process:agent-started", "process:agent-ended"
 
 
 def run(attempt: Attempt, settings: Settings, brief: Brief[A], workplace: Workplace | None) -> A:
     """With no workplace, only the built-in agent may take it."""
+    began, ending = time.monotonic(), "interrupted"
+    events.audit(Area.PROCESS, "agent-started", f"The {brief.role} started.", model=settings.model)
+    try:
+        result, ending = _hand_over(attempt, settings, brief, workplace), "finished"
+        return result
+    finally:
+        facts = {"model": settings.model, "ending": ending, "seconds": round(time.monotonic() - began, 3)}
+        text = f"The {brief.role} {'finished' if ending == 'finished' else 'was interrupted'}."
+        events.audit(Area.PROCESS, "agent-ended", text, **facts)
+
+
+def _hand_over(attempt: Attempt, settings: Settings, brief: Brief[A], workplace: Workplace | None) -> A:
     if workplace and brief.no_acp and is_agent(settings.model):
         raise ProviderRefused(brief.no_acp)
     if not workplace or brief.no_acp or not (is_agent(settings.model) or is_agent(settings.fallback_model)):

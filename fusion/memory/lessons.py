@@ -12,7 +12,7 @@ from fusion.tasks import evidence, line_comments, transition
 from fusion.tasks.evidence import Review
 from fusion.tasks.models import Task
 from fusion.text import listed, one_line
-from fusion.workflow.kinds import KINDS, Lane
+from fusion.workflow.kinds import Lane
 from fusion.workflow.outcomes import Outcome
 
 DOCUMENT = "lessons"
@@ -26,7 +26,7 @@ def learn(task: Task, outcome: Outcome) -> None:
         return
     if review := Review.get_or_none(Review.task == task, Review.visit == task.visit):
         label, text = f"lesson from the review of its {'code' if review.commit else 'plan'}", _asked_for(review)
-    elif KINDS[task.node.kind].lane is Lane.LANDING:
+    elif task.kind.lane is Lane.LANDING:
         label, text = "lesson from a failed landing", _what_failed(task, outcome)
     else:
         return

@@ -27,7 +27,7 @@ MOST_TRIES = 20
 class Memory:
     def __init__(self, root: Root, backend: str, project_id: int | None) -> None:
         self.root, self.backend_name, self.project_id = root, backend, project_id
-        self.backend = backends.named(backend, root)
+        self.backend = backends.named(backend, root, project_id)
 
     def files(self) -> list[str]:
         return self.backend.names()

@@ -1,4 +1,4 @@
-"""What a receiver can ask for, in plain words. A plugin adds to both tables as it is imported."""
+"""What a receiver can ask for, in plain words."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ TOPICS = {
     "failed": Topic("A card fails", usual=True),
     "landed": Topic("A card lands", usual=True),
     "messages": Topic("A workflow sends a message", usual=True),
-    "trouble": Topic("A routine, backup, push, forge or receiver fails", usual=True),
+    "trouble": Topic("A routine, backup, push, forge, plugin or receiver fails", usual=True),
     "research": Topic("Research ends", usual=True),
     "created": Topic("A card is created"),
     "comments": Topic("A card gets a comment"),
@@ -49,6 +49,7 @@ TELLINGS = {
     "schedule:failed": Telling("trouble", "A schedule failed", "/audit"),
     "notice:failing": Telling("trouble", "A receiver does not get its notices", "/notices"),
     "routine:failing": Telling("trouble", "A routine fails"),
+    "plugin:failed": Telling("trouble", "A plugin failed"),
     "forge:failed": Telling("trouble", "GitHub or GitLab refuses Fusion", "/issues?projectId={project}"),
     "issue:unclosed": Telling("trouble", "left its issue open"),
     "memory:failed": Telling("trouble", "Work on the memory failed", "/memory?projectId={project}"),

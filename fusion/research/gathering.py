@@ -26,8 +26,9 @@ def search(work: Consulting, run: ResearchRun) -> Harvest:
         room -= room // 4  # Left for what the model finds missing.
     if room <= 0:
         return harvest
-    asked = [providers.EVERY[name] for name in run.providers if name in providers.EVERY]
-    harvest.troubles += [f"The provider {name} is gone." for name in run.providers if name not in providers.EVERY]
+    offered = providers.EVERY.of(work.project.id)
+    asked = [offered[name] for name in run.providers if name in offered]
+    harvest.troubles += [f"The provider {name} is gone." for name in run.providers if name not in offered]
     # After the first round the queries are those of a model that has read the sources.
     if run.round > 1 and any(each.private for each in known):
         if not all(each.private for each in asked):

@@ -57,7 +57,7 @@ def changing(run_id: int) -> Iterator[ResearchRun]:
 
 
 def start(project: Project, new: NewResearch, *, asked_by: str | None = None) -> ResearchRun:
-    chosen = [providers.named(name).name for name in dict.fromkeys(new.providers)]
+    chosen = [providers.named(name, project.id).name for name in dict.fromkeys(new.providers)]
     asked = {"query": new.query, "providers": chosen, "tags": new.tags, "asked_by": asked_by}
     return _queue(RunStatus.QUEUED, f"Asked: {one_line(new.query)}", project=project, **asked)
 

@@ -123,7 +123,7 @@ def _research(work: ProjectRun, call: Research) -> str:
 
 def _start(work: ProjectRun, question: str) -> ResearchRun:
     """An agent has read the repository, so its question goes out only where agents have the network anyway."""
-    private = [each.name for each in providers.EVERY.values() if each.private]
+    private = [each.name for each in providers.EVERY.of(work.project.id).values() if each.private]
     new = NewResearch.parse(
         {"query": question, "providers": providers.USUAL if work.settings.allow_network else private}
     )

@@ -15,11 +15,11 @@ from fusion.workflow.graph import Column, Graph, Role
 def workflow(project: Project, name: str | None) -> Graph:
     """By its id, or as a person would type it. With no name, the project's."""
     if not name:
-        return library.load(settings.of(project).workflow)
+        return library.load(settings.of(project).workflow, project.id)
     try:
-        return library.load(name)
+        return library.load(name, project.id)
     except BadInput:
-        found = [each for each in library.every() if goes_by(each, name)]
+        found = [each for each in library.every(project.id) if goes_by(each, name)]
         if not found:
             raise
     if found[1:]:
@@ -31,19 +31,19 @@ def goes_by(graph: Graph, name: str) -> bool:
     return name.strip().casefold() in map(str.casefold, (graph.id, graph.id.partition(":")[2], graph.name))
 
 
-def saved(workflow_id: str) -> Graph | None:
+def saved(workflow_id: str, project_id: int | None = None) -> Graph | None:
     with suppress(BadInput):
-        return library.load(workflow_id)
+        return library.load(workflow_id, project_id)
     return None
 
 
 def usual(project: Project) -> Graph:
     """For drawing, which must go on when the setting names a workflow that has been deleted."""
-    return saved(settings.of(project).workflow) or library.load()
+    return saved(settings.of(project).workflow, project.id) or library.load()
 
 
-def require_offered(workflow_id: str) -> None:
-    if library.load(workflow_id).id not in (each.id for each in library.every()):
+def require_offered(workflow_id: str, project_id: int | None = None) -> None:
+    if library.load(workflow_id, project_id).id not in (each.id for each in library.every()):
         raise BadInput(f"Fusion keeps the workflow {workflow_id} for its own use. Choose another.", "UNKNOWN_WORKFLOW")
 
 

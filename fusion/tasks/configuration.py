@@ -103,7 +103,7 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
     if project and values.get("mergeStrategy") not in (None, "direct"):
         project.refuse_in_a_workspace("pull requests", "Its tasks land directly, and pushAfterLanding pushes them.")
     if values.get("workflow") is not None:
-        choosing.require_offered(values["workflow"])
+        choosing.require_offered(values["workflow"], project.id if project else None)
     with transaction():
         if providers.SETTING in values:
             providers.prepare_for(values[providers.SETTING] or {})

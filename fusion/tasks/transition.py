@@ -27,6 +27,12 @@ ARCHIVE_JOB = "archive"
 WATCH_JOB = "watch"
 PUSH_JOB = "push"
 
+MOVES = (
+    *("task:advanced", "task:approved", "task:archived", "task:edited", "task:landed", "task:moved"),
+    *("task:restored", "task:retried", "task:rewound"),
+)
+"""The kinds of event whose data can have `columns`, the old and the new, and the task's new `outcome`."""
+
 COMMITTING_RANK = -(1 << 60)  # Before every other job.
 NEVER = 1e18
 
@@ -214,7 +220,7 @@ def _go(task: Task, target: str, outcome: Outcome) -> None:
 
 
 def _point(task: Task, node: str) -> dict[str, Any]:
-    """Move the cursor, past any nodes that the task skips. Returns those, for its event."""
+    """Move the cursor, past any nodes that the task skips. Returns those and a new outcome, for its event."""
     graph = task.graph
     region = graph.region_around(task.cursor or node) if task.is_strand else None
     ends = region.ends if region else ()
@@ -230,13 +236,14 @@ def _point(task: Task, node: str) -> dict[str, Any]:
     task.cursor, task.visit, task.arrived_at = node, task.visit + 1, time.time()
     task.ask, task.reason, task.retry_at = None, "", None
     ending = Ending.LANDED if task.commit else Ending.CLOSED
+    way: dict[str, Any] = {"skipped": skipped} if skipped else {}
     if (outcome := ending if task.node.kind == END else None) != task.outcome:
-        task.outcome = outcome
+        task.outcome, way = outcome, way | ({"outcome": outcome} if outcome else {})
         task.save()
         if not task.commit:
             _release_others(task)
     task.paused &= not task.outcome
-    return {"skipped": skipped} if skipped else {}
+    return way
 
 
 def _release_others(task: Task) -> None:
@@ -254,7 +261,9 @@ def _commit(
     runs = not put_away and not task.paused and (task.ask is None or at is not None)
     task.has_turn &= runs and task.ask is None and task.role is not Role.INTAKE
     task.watched = bool(task.head and not put_away and (task.ask or (task.paused and task.role is Role.REVIEW)))
+    left = task.column
     _store(task, active=active)
+    data |= {"columns": [left, task.column]} if left not in ("", task.column) else {}
     had_job = jobs.cancel(task.id)
     if runs:
         jobs.enqueue(

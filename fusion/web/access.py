@@ -14,7 +14,7 @@ from flask.typing import ResponseReturnValue
 from fusion import signatures
 from fusion.api import hooks
 from fusion.devices import address, pairing, roster
-from fusion.devices.models import derived
+from fusion.devices.models import csrf_token, derived
 from fusion.errors import FusionError
 from fusion.store import settings
 from fusion.store.secrets import access_token
@@ -53,8 +53,7 @@ def install(app: Flask) -> None:
     app.config.update(
         TOKEN=access_token(),
         SECRET_KEY=derived("session"),
-        # One value for all of the user's browsers, since a live update is rendered once for all of them.
-        CSRF_TOKEN=derived("csrf")[:32],
+        CSRF_TOKEN=csrf_token(),
         SESSION_COOKIE_NAME=f"fusion-{derived('cookie')[:8]}",  # Cookies ignore ports, and boards may share a host.
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_REFRESH_EACH_REQUEST=False,

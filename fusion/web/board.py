@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from fusion.api import exchange
 from fusion.forges import pulls
+from fusion.plugins.offers import slots
 from fusion.store import projects, settings
 from fusion.store.projects import Project
 from fusion.tasks import board, layouts, readiness
@@ -84,13 +85,23 @@ def _page(*, archive: bool) -> Page:
     badges = pulls.badges(card.id for pile in piles for card in pile.cards if not card.outcome)
     has_queue = not layout.is_narrowed or any(card.id in queue.tasks for pile in piles for card in pile.cards)
     csrf_token = current_app.config["CSRF_TOKEN"]
+    drawn = slots.board(project.id, piles)
+    regions["header-actions"] = drawn.header
     for pile in piles:
         cards = Markup().join(
-            _card(card, badges.get(card.id), card.whence(pile.workflow_id, pile.column), csrf_token)
+            _card(
+                card,
+                badges.get(card.id),
+                card.whence(pile.workflow_id, pile.column),
+                drawn.badges.get(card.id),
+                csrf_token,
+            )
             for card in pile.cards
         )
         queued = queue if pile.column == layout.graph.column_for(Role.REVIEW) and has_queue else None
-        regions[f"pile-{pile.column.id}"] = part(_PARTS, "pile", pile, cards, query, queued)
+        regions[f"pile-{pile.column.id}"] = part(
+            _PARTS, "pile", pile, cards, query, queued, drawn.footers.get(pile.column.id)
+        )
         regions[f"count-{pile.column.id}"] = part(_PARTS, "count", pile)
 
     if archive:
@@ -105,8 +116,8 @@ def _page(*, archive: bool) -> Page:
 
 
 @lru_cache(1024)
-def _card(card: Card, pull: pulls.Badge | None, whence: str, csrf_token: str) -> Markup:
-    return part(_PARTS, "card", card, pull, whence)
+def _card(card: Card, pull: pulls.Badge | None, whence: str, badges: Markup | None, csrf_token: str) -> Markup:
+    return part(_PARTS, "card", card, pull, whence, badges)
 
 
 def _most_urgent(piles: list[Pile]) -> Pile:

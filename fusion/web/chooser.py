@@ -29,7 +29,7 @@ def chooser(
 ) -> Markup:
     usual = usual or choosing.usual(project)
     graph = (choosing.saved(workflow_id) if workflow_id else None) or usual
-    return part("tasks/chooser.html", "chooser", project, graph, usual, library.every(), form_id, is_open)
+    return part("tasks/chooser.html", "chooser", project, graph, usual, library.every(project.id), form_id, is_open)
 
 
 def form_fields(project: Project | None = None) -> dict[str, Any]:

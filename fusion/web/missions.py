@@ -61,7 +61,7 @@ def show(mission_id: int) -> Page:
 @routes.get("/<int:mission_id>/settings")
 def settings(mission_id: int) -> str:
     mission = find(mission_id)
-    workflows = [each for each in library.every() if missions.lands(each)]
+    workflows = [each for each in library.every(mission.project_id) if missions.lands(each)]
     return render_template("missions/settings.html", project=mission.project, mission=mission, workflows=workflows)
 
 

@@ -28,7 +28,8 @@ def index() -> Page:
         "runs": part(_PARTS, "listing", shown, overview.reasons(project, shown), has_older, wanted),
         "services": part(_PARTS, "services", services.EVERY.values()),
     }
-    context = {"providers": providers.EVERY.values(), "usual": providers.USUAL, "wanted": wanted, "has_runs": found}
+    offered = providers.EVERY.of(project.id).values()
+    context = {"providers": offered, "usual": providers.USUAL, "wanted": wanted, "has_runs": found}
     return Page("research/index.html", project, regions, lambda: context, subject="")
 
 

@@ -13,7 +13,7 @@ from fusion.store.projects import Project
 from fusion.store.settings import About, Source
 from fusion.tasks import configuration
 from fusion.tasks.schemas import Credentials
-from fusion.web import replies
+from fusion.web import plugins, replies
 from fusion.web.pages import Page, Regions, chosen_project, live_page, part
 from fusion.workflow import library
 
@@ -53,6 +53,7 @@ def show() -> Page:
     regions: Regions = {
         "fields": part("settings/parts.html", "fields", fields, choice.in_force()),
         "providers": part("settings/parts.html", "providers", connections),
+        **({"plugin-list": plugins.listing(scope)} if scope else {}),
     }
     return Page("settings/show.html", chosen_project(), regions, lambda: {"scope": scope}, subject="")
 

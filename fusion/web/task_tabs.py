@@ -20,9 +20,11 @@ class Tab:
     behaviours: str = ""  # Its own scripts, from static/js.
     applies: Callable[[Task], Any] = bool  # Whether a task's page offers it.
     follows_others: bool = False  # It also shows the progress of other tasks.
+    label: str = ""  # If not its name.
 
 
 TABS: dict[str, Tab] = {}
+SOURCES: list[Callable[[Task], list[Tab]]] = []  # Of tabs that come and go.
 
 
 def task_tab(name: str, position: int, **more: Any) -> Callable[[Draw], Draw]:
@@ -34,4 +36,5 @@ def task_tab(name: str, position: int, **more: Any) -> Callable[[Draw], Draw]:
 
 
 def of(task: Task) -> list[Tab]:
-    return sorted((tab for tab in TABS.values() if tab.applies(task)), key=lambda tab: tab.position)
+    every = [*TABS.values(), *(tab for source in SOURCES for tab in source(task))]
+    return sorted((tab for tab in every if tab.applies(task)), key=lambda tab: tab.position)

@@ -23,7 +23,7 @@ routes.add_app_template_global(origins.of, "origin_of")
 def show(task_id: str, tab: str = "") -> Page:
     task = find(task_id, deleted_too=True)
     tabs = task_tabs.of(task)
-    if not (chosen := task_tabs.TABS.get(tab) if tab else tabs[0]):
+    if not (chosen := {**task_tabs.TABS, **{each.name: each for each in tabs}}.get(tab) if tab else tabs[0]):
         raise NotFound("A task has no such tab.")
     card = board.cards(task.project, [task])[0]
     regions: Regions = {

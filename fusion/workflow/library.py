@@ -1,4 +1,4 @@
-"""The workflows that a new task can choose: Fusion's own, those that features add, and the user's."""
+"""The workflows that a new task can choose: Fusion's own, those that plugins add, and the user's."""
 
 import json
 import time
@@ -10,6 +10,7 @@ from typing import Any
 from peewee import CharField, DoubleField, TextField
 
 from fusion.errors import BadInput, NotFound
+from fusion.registry import Registry
 from fusion.resources import CONFIG
 from fusion.store import events
 from fusion.store.database import Row, transaction
@@ -21,7 +22,7 @@ DEFAULT = "builtin:coding"
 CUSTOM = "custom:"
 MOST_CUSTOM = 200
 
-ADDED: dict[str, Graph] = {}
+ADDED = Registry[Graph]()
 """By id. Whoever adds one has validated it."""
 
 DIRECT = "direct"
@@ -37,20 +38,23 @@ class Workflow(Row):
     graph = TextField()  # As JSON, which is also the key of the cache.
 
 
-def load(workflow_id: str = DEFAULT) -> Graph:
+def load(workflow_id: str = DEFAULT, project_id: int | None = None) -> Graph:
+    """With a project, not one that only another project's plugin adds."""
     if workflow_id in _files():
         return _built_in(workflow_id)
-    if found := ADDED.get(workflow_id) or ((row := Workflow.with_id(workflow_id)) and _stored(row.graph)):
+    if found := ADDED.of(project_id).get(workflow_id) or (
+        (row := Workflow.with_id(workflow_id)) and _stored(row.graph)
+    ):
         return found
-    known = listed([each.id for each in every()], 30)
+    known = listed([each.id for each in every(project_id)], 30)
     raise BadInput(f"There is no workflow {one_line(workflow_id)}. There are {known}.", "UNKNOWN_WORKFLOW")
 
 
-def every() -> list[Graph]:
+def every(project_id: int | None = None) -> list[Graph]:
     """The default comes first. Those in config/workflows/internal are not offered."""
     offered = sorted((name for name, is_internal in _files().items() if not is_internal), key=DEFAULT.__ne__)
     own = (_stored(row.graph) for row in Workflow.select().order_by(Workflow.id))
-    return [*map(_built_in, offered), *ADDED.values(), *own]
+    return [*map(_built_in, offered), *ADDED.of(project_id).values(), *own]
 
 
 def save(graph: Graph) -> None:

@@ -5,7 +5,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from tests.bench import board, pipeline
+from tests.bench import board, pipeline, plugins
 from tests.bench.seed import LIVE, TASKS, seed
 from tests.support import TOKEN, environment
 from tests.support.model import Model
@@ -24,7 +24,7 @@ def main():
         print(f"{'Work':<58}{'Median':>12}{'Worst':>12}{'Target':>12}")
         server = Server(folder, repo, model, TOKEN)
         try:
-            for part in (board, pipeline):
+            for part in (board, plugins, pipeline):
                 for row in part.measure(server):
                     print(row, flush=True)
         finally:

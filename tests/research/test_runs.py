@@ -2,6 +2,7 @@ import json
 import threading
 
 from fusion.demo.chat_server import Refusal
+from fusion.registry import Registry
 from fusion.research import providers
 from fusion.research.providers.provider import Hit, Provider
 from fusion.store import secrets
@@ -78,8 +79,7 @@ def test_a_failed_service_or_provider_falls_through_to_the_next_and_no_key_is_sh
     }
     broken = Provider("broken", "Broken", lambda inquiry: 1 / 0)
     wiki = Provider("wiki", "Wiki", lambda inquiry: [Hit(f"wiki:{n}", f"Wiki {n}", "Words.") for n in range(9)])
-    monkeypatch.setattr(providers, "EVERY", {**providers.EVERY, "broken": broken})
-    providers.register(wiki)
+    monkeypatch.setattr(providers, "EVERY", Registry({"broken": broken, "wiki": wiki}))
     monkeypatch.setenv("TAVILY_API_KEY", "tavily-key")
     secrets.save("forge:github.com", "github-key")
     assert board.call("PUT", "/api/research/services/brave", {"value": "two words"})[0] == 400

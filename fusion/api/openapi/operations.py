@@ -39,7 +39,7 @@ _TOO_LONG = {"description": "The address is too long. The web server itself says
 def document(app: Flask, is_open_to_all: Callable[[str], bool]) -> Json:
     components = Components()
     paths: dict[str, Json] = {}
-    for rule in (rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")):
+    for rule in (rule for rule in app.url_map.iter_rules() if _is_described(rule)):
         for path, method in product(_paths(rule), sorted((rule.methods or set()) - {"HEAD", "OPTIONS"})):
             view = app.view_functions[rule.endpoint]
             paths.setdefault(path, {})[method.lower()] = {
@@ -59,6 +59,11 @@ def document(app: Flask, is_open_to_all: Callable[[str], bool]) -> Json:
         "paths": dict(sorted(paths.items())),
         "components": {"schemas": components.finish(), "responses": refusals, "securitySchemes": {"token": token}},
     }
+
+
+def _is_described(rule: Rule) -> bool:
+    """A plugin's routes are its own to describe."""
+    return rule.rule.startswith("/api/") and not rule.endpoint.startswith("plugin_routes.")
 
 
 def _paths(rule: Rule) -> Iterator[str]:

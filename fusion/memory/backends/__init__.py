@@ -1,18 +1,19 @@
-"""Where a memory is kept and how it is searched. A plugin adds its own to `REGISTRY`."""
+"""Where a memory is kept and how it is searched."""
 
 from collections.abc import Callable
 
 from fusion.memory.backends.files import Files, ReadOnlyFiles
 from fusion.memory.backends.protocol import Backend, Root, Unavailable
 from fusion.memory.backends.qmd import Qmd
+from fusion.registry import Registry
 from fusion.text import listed, one_line
 
-REGISTRY: dict[str, Callable[[Root], Backend]] = {"file": Files, "readonly": ReadOnlyFiles, "qmd": Qmd}
+EVERY = Registry[Callable[[Root], Backend]]({"file": Files, "readonly": ReadOnlyFiles, "qmd": Qmd})
 """Making a backend does no I/O: it happens for every agent, and inside transactions."""
 
 
-def named(name: str, root: Root) -> Backend:
-    if name not in REGISTRY:
-        known = listed(list(REGISTRY), 20)
+def named(name: str, root: Root, project_id: int | None) -> Backend:
+    if name not in (offered := EVERY.of(project_id)):
+        known = listed(list(offered), 20)
         raise Unavailable(f"There is no memory backend {one_line(name, 40)}. There are {known} (memoryBackend).")
-    return REGISTRY[name](root)
+    return offered[name](root)

@@ -23,9 +23,7 @@ class Root:
         return self.base / self.inside
 
 
-class Backend(Protocol):
-    writable: bool
-
+class Store(Protocol):
     def names(self) -> list[str]:
         """Of the files that are not empty."""
 
@@ -37,6 +35,10 @@ class Backend(Protocol):
 
     def search(self, words: list[str], limit: int) -> list[Passage]:
         """Passages with any of the words, the best first."""
+
+
+class Backend(Store, Protocol):
+    writable: bool
 
 
 class Changed(WrongState):
