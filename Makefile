@@ -46,5 +46,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.dev: requirements.txt pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev,cluster]'
 	@touch $@ .venv/.run

@@ -1,5 +1,7 @@
 """Errors meant for a person. Each message is a sentence that says what to do next."""
 
+from fusion.stop import Stopped
+
 
 class FusionError(Exception):
     code = "FAILED"
@@ -23,3 +25,7 @@ class NotFound(FusionError):
 class WrongState(FusionError):
     code = "WRONG_STATE"
     status = 409
+
+
+class DatabaseLost(Stopped):
+    """No fault of the work in hand, so a job that meets it is queued again. It is no FusionError, which many catch."""

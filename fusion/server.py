@@ -103,13 +103,14 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
 
     def set_accept_enabled(self, enabled: bool) -> None:
         """Gunicorn's first step in stopping. The engine stops here too, so that a slow request cannot use its time."""
-        from fusion.store.database import db
+        from fusion.store.database import postgres, sqlite
 
         super().set_accept_enabled(enabled)
         if not self.alive:
             self.murder_keepalived(force=True)
             self.beside.close()
-            db.pragma("wal_checkpoint(passive)")  # So that fusion.db alone holds the board.
+            if not postgres():
+                sqlite.pragma("wal_checkpoint(passive)")  # So that fusion.db alone holds the board.
 
 
 def _leave() -> NoReturn:

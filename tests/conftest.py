@@ -6,18 +6,22 @@ import pytest
 from hypothesis import settings
 
 from fusion.sandbox import choice
-from fusion.store.database import db
-from tests.support import TOKEN, environment, missing
+from fusion.store.database import db, open_database
+from tests.support import TOKEN, environment, missing, postgres
 from tests.support.board import Board
 from tests.support.model import Model
 from tests.support.repo import Repo
-from tests.support.reuse import open_new_database
+from tests.support.reuse import new_shared_database, open_new_database
 from tests.support.server import Server
 
 DEAR = ("browser", "server")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="Keep each test's board in PostgreSQL.")
 
 
 def pytest_xdist_auto_num_workers():
@@ -57,9 +61,30 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
 
 
+@pytest.fixture(scope="session")
+def postgresql():
+    if not postgres.PROGRAMS:
+        missing("PostgreSQL is not installed")
+    with postgres.running() as server:
+        yield server
+
+
 @pytest.fixture
-def database():
-    open_new_database()
+def shared_database(postgresql, monkeypatch):
+    """A new board on PostgreSQL, which this process and those that it starts will open."""
+    monkeypatch.setenv("FUSION_CLUSTER_KEY", postgres.KEY)
+    with new_shared_database(postgresql) as url:
+        monkeypatch.setenv("FUSION_DATABASE_URL", url)
+        yield url
+
+
+@pytest.fixture
+def database(request):
+    if request.config.getoption("postgresql") or "shared_database" in request.fixturenames:
+        request.getfixturevalue("shared_database")
+        open_database()
+    else:
+        open_new_database()
     yield
     db.close()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fusion.errors import FusionError
+from fusion.errors import DatabaseLost, FusionError
 from fusion.text import printable
 
 # A command's module is imported only when it runs, so that each pays for no more than it uses.
@@ -62,7 +62,7 @@ class _Fusion(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
-        except FusionError as error:
+        except (FusionError, DatabaseLost) as error:
             raise click.ClickException(printable(str(error))) from error
 
 

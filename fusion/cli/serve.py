@@ -11,7 +11,7 @@ import click
 
 from fusion import server
 from fusion.engine import presence
-from fusion.errors import FusionError
+from fusion.errors import DatabaseLost, FusionError
 from fusion.text import printable
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def _in_a_child(work: Callable[[], str]) -> str:
         try:
             os.write(writer, work().encode())
             status = 0
-        except FusionError as error:
+        except (FusionError, DatabaseLost) as error:
             os.write(writer, str(error).encode(errors="replace"))
         except Exception:
             traceback.print_exc()

@@ -8,7 +8,7 @@ import click
 from fusion.cli.common import chosen_project, project_option
 from fusion.engine.presence import engine_is_up
 from fusion.errors import BadInput
-from fusion.store.database import db, open_database
+from fusion.store.database import db, open_database, postgres
 
 LOOK_EVERY = 0.25
 REREAD_EVERY = 30  # A queued card's reason can change with the time alone.
@@ -32,9 +32,14 @@ def watch(workflow: str, project: str | None) -> None:
             for key in keys:
                 if not view.press(key):
                     return
-            now = (db.pragma("data_version"), engine_is_up(), time.monotonic() // REREAD_EVERY)
+            now = (_version(), engine_is_up(), time.monotonic() // REREAD_EVERY)
             if now != seen:
                 view.read()
             if now != seen or keys:
                 screen.show(drawing.frame(view, screen.console))
             seen, keys = now, screen.keys(LOOK_EVERY)
+
+
+def _version() -> object:
+    """It changes when another process has written."""
+    return db.execute_sql("SELECT pg_current_snapshot()::text" if postgres() else "PRAGMA data_version").fetchone()

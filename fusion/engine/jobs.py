@@ -25,6 +25,8 @@ class Job(Row):
     run_at = DoubleField(default=0, index=True)
     attempt = CharField(null=True, index=True)
     lease_until = DoubleField(null=True)
+    pin = CharField(default="")  # In a cluster, which nodes may run it.
+    node = CharField(default="")  # The one that runs it, or that it would rather run on.
     lost_leases = IntegerField(default=0)
     activity = TextField(default="")
     guest = TextField(default="")  # Someone else who is at work within the attempt just now.

@@ -2,7 +2,7 @@
 
 import time
 
-from peewee import AutoField, BooleanField, CharField, DoubleField, IntegerField, JSONField, TextField
+from peewee import AutoField, BooleanField, CharField, CompositeKey, DoubleField, IntegerField, JSONField, TextField
 
 from fusion.store.database import Row
 
@@ -48,3 +48,15 @@ class MemoryChore(Row):
     outcome = TextField(default="")
     seen = JSONField(default=dict)  # The versions of the files that it has dealt with.
     given = JSONField(default=dict)  # The files as this run first read them, which a resumed run must go on from.
+
+
+class MemoryFile(Row):
+    """Of a memory that several machines share."""
+
+    memory = CharField()
+    name = CharField()
+    stamp = CharField()  # Changes whenever the text does.
+    text = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("memory", "name")

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fusion.errors import FusionError
-from fusion.operations import tables
-from fusion.store import files, schema
+from fusion.store import backups, files, schema, tables
 from fusion.tasks.documents import timestamp
 
 FORMAT = "fusion-export"
@@ -37,7 +36,7 @@ def write(path: Path) -> None:
 
 
 def _texts() -> Iterator[str]:
-    with files.read_only(files.database_path()) as connection:
+    with backups.as_a_file() as board, files.read_only(board) as connection:
         connection.execute("BEGIN")
         head = {"format": FORMAT, "schema": schema.applied(connection), "exportedAt": timestamp(time.time())}
         yield _encode(head).removesuffix("}") + ', "tables": {'

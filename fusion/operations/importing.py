@@ -10,13 +10,13 @@ from typing import Any
 from peewee import DoesNotExist, JSONField
 
 from fusion.errors import BadInput, FusionError, WrongState
-from fusion.operations import export_file, replacing, tables
+from fusion.operations import export_file, replacing
 from fusion.operations.export_file import Record, bad
 from fusion.operations.replacing import Replaced
 from fusion.repo import discovery
-from fusion.store import files, schema
+from fusion.store import files, schema, tables
 from fusion.store.backups import Reason
-from fusion.store.database import Row, db, open_database, transaction
+from fusion.store.database import Row, db, open_database, sqlite, transaction
 from fusion.store.projects import Project
 from fusion.store.secrets import Secret
 from fusion.tasks import workspaces
@@ -34,9 +34,9 @@ def load(path: Path, *, replace: bool = False, moved: Mapping[str, str] = {}) ->
         raise bad('"schema" skips or repeats a migration')
     keys = _make_way(replace) if files.database_path().exists() else []
     with replacing.staging() as staged:
-        schema.migrate(db, max(had))
+        schema.migrate(sqlite, max(had))
         _fill(staged, path)
-        schema.migrate(db)
+        schema.migrate(sqlite)
         with transaction():
             _check_json()
             _check_tasks()

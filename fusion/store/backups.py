@@ -1,10 +1,12 @@
-"""Copies of the database, each one file. A copy's name says why and when it was made."""
+"""Copies of the database, each one SQLite file, whichever kind it is. A copy's name says why and when it was made."""
 
 import re
 import shutil
 import sqlite3
+import tempfile
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -12,6 +14,8 @@ from pathlib import Path
 
 from fusion.errors import FusionError
 from fusion.store import files
+from fusion.store.database import postgres
+from fusion.store.home import home
 
 
 class Reason(StrEnum):
@@ -41,9 +45,7 @@ def make(reason: Reason, to: Path | None = None) -> Backup:
             path.mkdir(mode=0o700, exist_ok=True)
         path = path / name(reason, now) if path.is_dir() else path
         with files.drafting(path) as draft:
-            if shutil.disk_usage(draft).free < files.database_path().stat().st_size:
-                raise OSError(0, "There is too little free space")
-            files.copy_database(files.database_path(), draft)
+            _copy(draft)
             with closing(sqlite3.connect(draft)) as copy:
                 copy.execute("PRAGMA journal_mode = delete")  # Or reading it would need two more files beside it.
             files.verify(draft)
@@ -53,6 +55,28 @@ def make(reason: Reason, to: Path | None = None) -> Backup:
         code = "BACKUP_FAILED" if isinstance(error, sqlite3.OperationalError) else "DAMAGED"
         raise FusionError(f"Cannot back up the database: {error}. Run `fusion doctor`.", code) from error
     return Backup(path.resolve(), reason, now, path.stat().st_size)
+
+
+@contextmanager
+def as_a_file() -> Iterator[Path]:
+    """The board as a SQLite file, to be read."""
+    if not postgres():
+        yield files.database_path()
+        return
+    with tempfile.TemporaryDirectory(dir=home(), prefix=".reading-") as folder:
+        _copy(path := Path(folder, "board.db"))
+        yield path
+
+
+def _copy(draft: Path) -> None:
+    if database := postgres():
+        from fusion.store import transfer
+
+        transfer.out_of(database, draft)
+    elif shutil.disk_usage(draft).free < files.database_path().stat().st_size:
+        raise OSError(0, "There is too little free space")
+    else:
+        files.copy_database(files.database_path(), draft)
 
 
 def name(reason: Reason, at: float) -> str:

@@ -1,40 +1,46 @@
 """Opening the database, and writing to it."""
 
 import fcntl
+import os
 import sqlite3
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, reduce
-from typing import Any, Self, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, cast
 
-from peewee import SCOPE_VALUES, Context, DatabaseError, Field, Model, SqliteDatabase, fn
+from peewee import Database, DatabaseError, DatabaseProxy, Field, Model, SqliteDatabase, fn
 
 from fusion.errors import FusionError
-from fusion.store import files, schema
+from fusion.store import files, schema, sql
 from fusion.store.home import home
 from fusion.store.prepared import Prepared
 
+if TYPE_CHECKING:
+    from fusion.store.postgres import Postgres
 
-class QuickContext(Context):
-    """Writes a column's name as Peewee does, but in one step. Columns are half of the work of writing a query."""
+if sys.modules.get("psycopg", ...) is None:  # Peewee has been imported without it: see fusion/__init__.py.
+    del sys.modules["psycopg"]
 
-    def sql(self, node: Any) -> Any:
-        if not isinstance(node, Field) or type(node).__sql__ is not Field.__sql__:
-            return Context.sql(self, node)
-        table = "" if self.scope == SCOPE_VALUES else f'"{self.alias_manager[node.model._meta.table]}".'
-        return self.literal(f'{table}"{node.column_name}"')
-
+URL_VARIABLE = "FUSION_DATABASE_URL"
 
 # Each thread has a connection with a cache of its own, here of 256 KB. The system keeps the file in memory for all.
 _PRAGMAS = {"synchronous": "normal", "foreign_keys": 1, "cache_size": -256}
 
-db = SqliteDatabase(None, lock_type="IMMEDIATE", timeout=30, pragmas=_PRAGMAS)
-db.context_class = QuickContext
-db.register_function(lambda text: text and text.casefold(), "casefold", 1)  # SQLite knows the cases of ASCII alone.
+sqlite = SqliteDatabase(None, lock_type="IMMEDIATE", timeout=30, pragmas=_PRAGMAS)
+sqlite.context_class = sql.QuickContext
+sqlite.register_function(lambda text: text and text.casefold(), "fusion_fold", 1)  # SQLite knows ASCII's cases alone.
+
+_proxy = DatabaseProxy()
+_proxy.initialize(sqlite)
+db = cast(Database, _proxy)
 
 # SQLite makes a second writer sleep and poll. Threads of one process queue here instead.
 _writer = threading.Lock()
+
+BEFORE_COMMIT: list[Callable[[], None]] = []
 
 
 class Row(Model):
@@ -60,7 +66,7 @@ def _by_id(model: type[Row]) -> Prepared:
 
 def has_words(query: str, first: Any, *others: Any) -> list[Any]:
     """Conditions that hold where each word of `query` is in one of these texts, in any letter case."""
-    whole = fn.casefold(reduce(lambda so_far, each: so_far.concat(" ").concat(each), others, first))
+    whole = fn.fusion_fold(reduce(lambda so_far, each: so_far.concat(" ").concat(each), others, first))
     return [whole.contains(word) for word in query.casefold().split()[:12]]
 
 
@@ -69,25 +75,70 @@ def transaction() -> Iterator[None]:
     """All writes go through here. A nested block joins the one around it."""
     if db.in_transaction():
         yield
-    else:
+        return
+    try:
         with _writer, db.transaction():
             yield
+            for finish in BEFORE_COMMIT:
+                finish()
+    finally:
+        if postgres():
+            db.close()  # Which gives the connection back to the pool.
+
+
+def postgres() -> "Postgres | None":
+    """The database, if it is one that several machines can share."""
+    return None if _proxy.obj is sqlite else cast("Postgres", _proxy.obj)
 
 
 def open_database() -> None:
-    """Connect to the data folder's database, creating or migrating it as needed."""
-    path = files.database_path()
+    """Connect to the board's database, creating or migrating it as needed."""
+    url, path = os.environ.get(URL_VARIABLE, "").strip(), files.database_path()
     try:
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)
-        is_behind = schema.pending(_applied(), path)
-        db.init(str(path))
-        if is_behind:
-            _migrate()
+        _open_postgres(url) if url else _open_sqlite(path)
     except (OSError, DatabaseError, sqlite3.Error) as error:
         advice = "`fusion restore` brings back a backup, and FUSION_HOME chooses another data folder."
-        raise FusionError(f"Cannot open {path}: {error}. {advice}") from error
+        what, advice = ("the database", f"Check {URL_VARIABLE}.") if url else (path, advice)
+        raise FusionError(f"Cannot open {what}: {error}. {advice}") from error
+
+
+def use(database: "Path | Postgres") -> None:
+    """Point the models at a file or at a server."""
+    if old := postgres():
+        old.close_idle()
+    if isinstance(database, Path):
+        sqlite.init(str(database))
+    if (wanted := sqlite if isinstance(database, Path) else database) is not _proxy.obj:
+        _proxy.initialize(wanted)
+        sql.dialect = "sqlite" if wanted is sqlite else "postgresql"
+
+
+def connect_to(url: str) -> "Postgres":
+    try:
+        from fusion.store.postgres import Postgres
+    except ImportError as error:
+        raise FusionError(
+            f"PostgreSQL needs the extra `cluster`: pip install 'fusion-board[cluster]'. {error}"
+        ) from None
+    (database := Postgres(url)).check()
+    return database
+
+
+def _open_postgres(url: str) -> None:
+    use(database := connect_to(url))
+    from fusion.store import joining
+
+    joining.prepare(database)
+
+
+def _open_sqlite(path: Path) -> None:
+    if not path.exists():
+        path.touch(mode=0o600)
+    is_behind = schema.pending(_applied(), path)
+    use(path)
+    if is_behind:
+        _migrate()
 
 
 def _applied() -> list[str]:
@@ -103,4 +154,4 @@ def _migrate() -> None:
         had = _applied()  # Another process may have migrated it while this one waited.
         if had and schema.pending(had, files.database_path()):
             backups.make(backups.Reason.MIGRATION)
-        schema.migrate(db)
+        schema.migrate(sqlite)

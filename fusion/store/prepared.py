@@ -7,6 +7,8 @@ from typing import Any
 
 from peewee import Value
 
+from fusion.store import sql
+
 
 @dataclass(frozen=True)
 class _Slot:
@@ -17,8 +19,8 @@ class Prepared:
     """A function that builds a query, called once. Its arguments stand for strings, numbers or None, given later."""
 
     def __init__(self, build: Callable[..., Any]) -> None:
-        self._query = cache(lambda count: build(*(Value(_Slot(n), converter=False) for n in range(count))))
-        self._written = cache(lambda count, dialect: self._query(count).sql())
+        self._query = cache(lambda count, dialect: build(*(Value(_Slot(n), converter=False) for n in range(count))))
+        self._written = cache(lambda count, dialect: self._query(count, dialect).sql())
 
     def run(self, *values: object) -> Any:
         """Returns the cursor."""
@@ -35,6 +37,6 @@ class Prepared:
         return list(model.raw(statement, *parameters))
 
     def _filled(self, values: tuple[object, ...]) -> tuple[Any, str, list[object]]:
-        model = self._query(len(values)).model
-        statement, parameters = self._written(len(values), model._meta.database.param)
+        model = self._query(len(values), sql.dialect).model
+        statement, parameters = self._written(len(values), sql.dialect)
         return model, statement, [values[each.number] if isinstance(each, _Slot) else each for each in parameters]

@@ -22,6 +22,10 @@ class Project(Row):
     push_tries = IntegerField(default=0)
     removed = BooleanField(default=False)
     is_workspace = BooleanField(default=False)  # Then `git_dir` and its branch are those of `repo.umbrella`.
+    home = CharField(default="")  # The node that `home_path` is on. Empty: there is only one machine.
+    remote_url = TextField(default="")  # Set once it is shared. The remote's branch is then the target.
+    committer = TextField(default="")  # For a node whose git knows no name.
+    pushed = CharField(default="")  # The latest landing there, by which a node knows that it should fetch.
 
     @property
     def folder(self) -> Path:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 
-from peewee import SqliteDatabase
+from peewee import Database, SqliteDatabase
 
 from fusion.errors import FusionError
 
@@ -22,7 +22,7 @@ def applied(connection: sqlite3.Connection) -> list[str]:
     return [name for (name,) in connection.execute(f"SELECT name FROM {HISTORY} ORDER BY name")]
 
 
-def pending(had: Collection[str], source: Path) -> list[str]:
+def pending(had: Collection[str], source: object) -> list[str]:
     """The migrations that `source` still needs. Raises if it has had one that this version does not know."""
     names = known()
     if not set(had) <= set(names):
@@ -30,8 +30,9 @@ def pending(had: Collection[str], source: Path) -> list[str]:
     return [name for name in names if name not in had]
 
 
-def migrate(database: SqliteDatabase, up_to: str | None = None) -> None:
+def migrate(database: Database, up_to: str | None = None) -> None:
     from playhouse.migrations import Runner
 
-    database.pragma("journal_mode", "wal")
+    if isinstance(database, SqliteDatabase):
+        database.pragma("journal_mode", "wal")
     Runner(database, str(MIGRATIONS)).up(up_to)

@@ -69,6 +69,7 @@ class Task(Row):
     fields = JSONField(default=dict)  # Those that its workflow declares.
     assignee = CharField(default="", index=True)  # The persona that works on it.
     assignee_model = CharField(default="")  # A copy, so that drawing a card asks nobody.
+    pin = CharField(default="")  # The name or a label of the nodes that may work on it.
     created_at = DoubleField(default=time.time)
 
     # Where it stands. Only `transition` writes these.
@@ -99,6 +100,7 @@ class Task(Row):
     start_anew = BooleanField(default=False)  # The branch has yet to be put at `head`.
     seen_tip = CharField(default="")  # The target as it was when this card was last checked against it.
     candidate = CharField(null=True)  # The commit that a landing last tried to move the target to.
+    machines = JSONField(default=list)  # The nodes that have had its worktree. That of the last one counts.
     spending_since = DoubleField(default=0)
     step = IntegerField(default=0)
     scope = JSONField(default=list)

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 
-from peewee import SQL, Node
+from peewee import Node
 
 from fusion.errors import BadInput
 from fusion.store.projects import Project
+from fusion.tasks import word_index
 from fusion.tasks.models import Task
 
 LONGEST_QUERY = 500
@@ -40,10 +41,9 @@ def matching(query: str) -> list[Node]:
         elif UNSPACED.search(word) or not any(map(str.isalnum, word)):
             conditions.append(Task.title.contains(word) | Task.description.contains(word))
         else:
-            phrases.append('"{}"*'.format(word.replace('"', '""')))
+            phrases.append(word)
     if phrases:
-        found = SQL("(SELECT rowid FROM task_words WHERE task_words MATCH ?)", [" ".join(phrases)])
-        conditions.append((Task.number + 0).in_(found))  # `+ 0` keeps the planner on the board's index.
+        conditions.append(word_index.having(phrases))
     return conditions
 
 
@@ -58,21 +58,10 @@ def similar(project: Project, text: str) -> list[Task]:
             max(_likeness(ours, set(_stems(theirs))) for ours in asked for theirs in (task.headline, task.description)),
             task,
         )
-        for task in _candidates(project, whole[:MOST_TERMS])
+        for task in word_index.likeliest(project, whole[:MOST_TERMS], MOST_CANDIDATES)
     ]
     scored.sort(key=lambda each: (-each[0], -each[1].number))
     return [task for likeness, task in scored[:MOST_SIMILAR] if likeness >= LEAST_LIKENESS]
-
-
-def _candidates(project: Project, stems: list[str]) -> list[Task]:
-    terms = [f'"{stem}"*' if len(stem) > 2 else f'"{stem}"' for stem in stems]  # A short prefix matches everything.
-    best = SQL(
-        """(SELECT number FROM task_words CROSS JOIN task ON number = task_words.rowid
-            WHERE task_words MATCH ? AND project_id = ? AND NOT deleted AND entered_for IS NULL
-            ORDER BY bm25(task_words, 3, 1) LIMIT ?)""",
-        [" OR ".join(terms), project.id, MOST_CANDIDATES],
-    )
-    return list(Task.select().where(Task.number.in_(best)))
 
 
 def _stems(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from htmx_flask import make_response, request
 from werkzeug.exceptions import HTTPException
 
 from fusion.api.exchange import refusal
-from fusion.errors import FusionError
+from fusion.errors import DatabaseLost, FusionError
 from fusion.web import replies
 
 # An MCP client that is refused looks under /.well-known for a way to sign in, and cannot read a page.
@@ -24,6 +24,7 @@ _SENTENCES = {
 
 def install(app: Flask) -> None:
     app.register_error_handler(FusionError, lambda error: _reply(str(error), error.code, error.status))
+    app.register_error_handler(DatabaseLost, lambda error: _reply(str(error), "NO_DATABASE", 503))
     app.register_error_handler(HTTPException, _http_error)
 
 

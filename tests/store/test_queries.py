@@ -24,7 +24,7 @@ def test_columns_are_written_exactly_as_peewee_writes_them(monkeypatch):
         *Job._meta.fields_to_index(),
     ]
     quick = [db.get_sql_context().parse(query) for query in queries]
-    monkeypatch.setattr(db, "context_class", Context)
+    monkeypatch.setattr(db.obj, "context_class", Context)
 
     assert quick == [db.get_sql_context().parse(query) for query in queries]
 

@@ -72,7 +72,9 @@ class Board(Api):
         return self.project.folder / "worktrees" / task_id.lower()
 
     def _jobs(self):
-        return db.execute_sql("SELECT * FROM job").fetchall(), db.execute_sql("SELECT COUNT(*) FROM event").fetchone()
+        return db.execute_sql("SELECT * FROM job ORDER BY id").fetchall(), db.execute_sql(
+            "SELECT COUNT(*) FROM event"
+        ).fetchone()
 
     def sleepers(self):
         return processes_in(self.project.folder)

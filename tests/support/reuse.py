@@ -1,5 +1,6 @@
 """What every test would otherwise make anew, made once in each process."""
 
+from contextlib import contextmanager
 from pathlib import Path
 
 from flask import Flask
@@ -7,12 +8,12 @@ from jinja2 import FileSystemBytecodeCache
 
 from fusion import wiring
 from fusion.devices import roster
-from fusion.store import files
-from fusion.store.database import db, open_database
+from fusion.store import files, joining
+from fusion.store.database import connect_to, db, open_database, use
 from fusion.store.home import home
 from fusion.store.secrets import access_token
 
-_migrated, _apps = [], {}
+_migrated, _templates, _apps = [], [], {}
 
 
 def share_compiled_pages():
@@ -42,3 +43,19 @@ def open_new_database():
     if is_first:
         db.close()  # Which empties the log into the file.
         _migrated.append(path.read_bytes())
+
+
+@contextmanager
+def new_shared_database(server):
+    if not _templates:
+        home().mkdir(mode=0o700, exist_ok=True)
+        use(database := connect_to(server.url(name := server.new_database())))
+        joining.prepare(database)
+        use(files.database_path())
+        _templates.append(name)
+    name = server.new_database(_templates[0])
+    try:
+        yield server.url(name)
+    finally:
+        use(files.database_path())
+        server.run(f"DROP DATABASE {name} WITH (FORCE)")

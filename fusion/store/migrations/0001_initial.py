@@ -13,6 +13,7 @@ from peewee import (
     IntegerField,
     JSONField,
     Model,
+    SqliteDatabase,
     TextField,
 )
 
@@ -28,6 +29,27 @@ SEARCH = (
             VALUES ('delete', old.number, old.title, old.description);
         INSERT INTO task_words(rowid, title, description) VALUES (new.number, new.title, new.description);
     END""",
+)
+
+# The same for PostgreSQL. Punctuation becomes spaces, or its parser would keep paths and addresses in one piece.
+SEARCH_ON_POSTGRESQL = (
+    """CREATE FUNCTION fusion_fold(text) RETURNS text LANGUAGE sql IMMUTABLE
+        RETURN replace(replace(lower($1 COLLATE "default"), 'ß', 'ss'), 'ς', 'σ')""",  # noqa: RUF001
+    r"""CREATE FUNCTION fusion_plain(text) RETURNS text LANGUAGE sql IMMUTABLE
+        RETURN normalize(regexp_replace(normalize(fusion_fold($1), NFD), '[\u0300-\u036f]', '', 'g'), NFC)""",
+    r"""CREATE FUNCTION fusion_words(text) RETURNS tsvector LANGUAGE sql IMMUTABLE
+        RETURN to_tsvector('simple', regexp_replace(
+            fusion_plain(left($1, 150000)), '[\u0001-/:-@[-`{-\u00bf\u2000-\u2bff]+', ' ', 'g'))""",
+    "CREATE TABLE task_words (number bigint PRIMARY KEY, words tsvector NOT NULL)",
+    "CREATE INDEX task_words_words ON task_words USING gin (words)",
+    """CREATE FUNCTION task_words_follow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        INSERT INTO task_words
+            VALUES (new.number, setweight(fusion_words(new.title), 'A') || fusion_words(new.description))
+            ON CONFLICT (number) DO UPDATE SET words = excluded.words;
+        RETURN NULL;
+    END $$""",
+    """CREATE TRIGGER task_words_follow AFTER INSERT OR UPDATE OF title, description ON task
+        FOR EACH ROW EXECUTE FUNCTION task_words_follow()""",
 )
 
 
@@ -413,5 +435,5 @@ def up(migrator: object, db: Database) -> None:
 
     db.create_tables([UsageTotal])
 
-    for statement in SEARCH:
+    for statement in SEARCH if isinstance(db, SqliteDatabase) else SEARCH_ON_POSTGRESQL:
         db.execute_sql(statement)

@@ -1,6 +1,6 @@
 """The user's own workflows, and what a task chooses within one."""
 
-from peewee import CharField, Database, DoubleField, Model, TextField
+from peewee import CharField, Database, DoubleField, Model, SqliteDatabase, TextField
 
 
 def up(migrator: object, db: Database) -> None:
@@ -17,7 +17,8 @@ def up(migrator: object, db: Database) -> None:
 
     with db.bind_ctx([Workflow, ApprovedCommand]):
         db.create_tables([Workflow, ApprovedCommand])
-    db.execute_sql('ALTER TABLE "task" ADD COLUMN "fast" INTEGER NOT NULL DEFAULT 0')
+    boolean = "INTEGER" if isinstance(db, SqliteDatabase) else "BOOLEAN"
+    db.execute_sql(f'ALTER TABLE "task" ADD COLUMN "fast" {boolean} NOT NULL DEFAULT FALSE')
     db.execute_sql("""ALTER TABLE "task" ADD COLUMN "groups" TEXT NOT NULL DEFAULT '[]'""")
     db.execute_sql("""ALTER TABLE "task" ADD COLUMN "fields" TEXT NOT NULL DEFAULT '{}'""")
     db.execute_sql("""ALTER TABLE "review" ADD COLUMN "label" VARCHAR(255) NOT NULL DEFAULT ''""")

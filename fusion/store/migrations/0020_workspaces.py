@@ -1,6 +1,6 @@
 """Projects of several repositories, and what a task lands in each."""
 
-from peewee import AutoField, BooleanField, CharField, Database, ForeignKeyField, Model, TextField
+from peewee import AutoField, BooleanField, CharField, Database, ForeignKeyField, Model, SqliteDatabase, TextField
 
 
 def up(migrator: object, db: Database) -> None:
@@ -35,5 +35,6 @@ def up(migrator: object, db: Database) -> None:
 
     with db.bind_ctx([Member, Share]):
         db.create_tables([Member, Share])
-    db.execute_sql('ALTER TABLE "project" ADD COLUMN "is_workspace" INTEGER NOT NULL DEFAULT 0')
+    boolean = "INTEGER" if isinstance(db, SqliteDatabase) else "BOOLEAN"
+    db.execute_sql(f'ALTER TABLE "project" ADD COLUMN "is_workspace" {boolean} NOT NULL DEFAULT FALSE')
     db.execute_sql("""ALTER TABLE "review" ADD COLUMN "by_repository" TEXT NOT NULL DEFAULT '{}'""")

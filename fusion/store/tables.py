@@ -10,13 +10,17 @@ SECRETS = "secret"
 
 
 def exported(connection: sqlite3.Connection) -> dict[str, dict[str, str]]:
-    """Each table's columns with their declared types. Secrets, and what can be built again, are left out."""
+    return {name: columns for name, columns in stored(connection).items() if name != SECRETS}
+
+
+def stored(connection: sqlite3.Connection) -> dict[str, dict[str, str]]:
+    """Each table's columns with their declared types. What can be built again is left out."""
     derived = ("sqlite_", *(f"{name}_" for name in _search_indexes(connection)))
     found = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 ORDER BY name")
     return {
         name: dict(connection.execute("SELECT name, upper(type) FROM pragma_table_info(?)", [name]))
         for (name,) in found.fetchall()
-        if name not in (SECRETS, schema.HISTORY) and not name.startswith(derived)
+        if name != schema.HISTORY and not name.startswith(derived)
     }
 
 
