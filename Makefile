@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test test-agents check bench soak
+.PHONY: run demo test test-agents check bench soak cluster-proof
 
 run: .venv/.run  ## Serve the board. REPO=path adds a repository; PORT=n moves it.
 	@$(BIN)/fusion serve $(if $(REPO),--repo "$(REPO)") $(if $(PORT),--port $(PORT))
@@ -32,6 +32,10 @@ soak: .venv/.dev  ## The long proofs. SOAK="--tasks 40 --kills 12" and RUNS=20 m
 	@.ci/system-programs
 	$(BIN)/python -m tests.soak $(SOAK)
 	PROOF_RUNS=$(or $(RUNS),200) $(BIN)/pytest --timeout 3600 tests/proofs tests/workspaces/test_partial_landings.py
+
+cluster-proof: .venv/.dev  ## Three nodes through faults, and their throughput. It needs root.
+	@.ci/system-programs
+	$(BIN)/python -m tests.cluster_proof $(ARGS)
 
 .agents/package.json: tests/agents/package.json
 	mkdir -p .agents && cp $< $@

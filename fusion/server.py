@@ -48,9 +48,13 @@ def serve(site: Site) -> None:
 
     The database must be closed, since a SQLite connection must not cross a fork.
     """
+    log_to_stderr()
+    _Application(site).run()
+
+
+def log_to_stderr() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("fusion").setLevel(logging.INFO)
-    _Application(site).run()
 
 
 class _Application(BaseApplication):  # type: ignore[misc]
@@ -86,12 +90,12 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
             super().run()
         if not self.alive:  # The alarm bounds this. Gunicorn's own count of requests is too low after a websocket.
             self.tpool.shutdown()
-        _leave()
+        leave()
 
     def handle_exit(self, number: int, frame: FrameType | None) -> None:
         """Gunicorn would wait for websockets and streams to end, which they never do by themselves."""
         if self.alive:
-            signal.signal(signal.SIGALRM, lambda number, frame: _leave())
+            signal.signal(signal.SIGALRM, lambda number, frame: leave())
             signal.setitimer(signal.ITIMER_REAL, GRACE)
         for hang_up in self.hang_ups:
             hang_up()
@@ -113,6 +117,6 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
                 sqlite.pragma("wal_checkpoint(passive)")  # So that fusion.db alone holds the board.
 
 
-def _leave() -> NoReturn:
+def leave() -> NoReturn:
     """Python's own exit would wait for every request's thread, and then take the model's libraries apart."""
     os._exit(0)

@@ -29,6 +29,11 @@ class Stop:
         if self.requested:
             raise Stopped
 
+    def sleep(self, seconds: float) -> None:
+        woken = threading.Event()
+        with self.interrupts(woken.set):
+            woken.wait(seconds)
+
     @contextmanager
     def interrupts(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Call `interrupt` if a stop is requested before the block ends, and then raise Stopped."""

@@ -27,6 +27,7 @@ from fusion import api, mcp, web
 from fusion.agents import beating
 from fusion.api.rules import LazyRule
 from fusion.chat import replying
+from fusion.cluster import abilities
 from fusion.engine import schedules
 from fusion.engine.engine import Engine
 from fusion.forges import issues, polling
@@ -43,6 +44,7 @@ from fusion.research import conducting
 from fusion.resources import STATIC, TEMPLATES
 from fusion.routines import running as routines
 from fusion.store import changes
+from fusion.store.database import postgres
 from fusion.web import hangups
 from fusion.workbench import residents
 from fusion.workbench.git import syncing
@@ -88,13 +90,24 @@ def hang_ups(app: Flask) -> list[Callable[[], None]]:
 
 
 @contextmanager
-def at_work(app: Flask) -> Iterator[None]:
-    """The threads that run beside the app: plugins, the engine, live pages and the monitor."""
-    with ExitStack() as stack:
-        changes.relay_other_processes()
-        for part in (plugin_host.serving(), Engine(JOB_KINDS).running(), web.live.hub_of(app).running()):
-            stack.enter_context(part)
+def working() -> Iterator[None]:
+    """What every node runs: plugins and the engine."""
+    changes.relay_other_processes()
+    with plugin_host.serving(), ExitStack() as stack:
+        if database := postgres():
+            from fusion.cluster.engine import NodeEngine
+
+            stack.enter_context(abilities.keeping_up())
+            stack.enter_context(NodeEngine(JOB_KINDS, database).running())
+        else:
+            stack.enter_context(Engine(JOB_KINDS).running())
         schedules.follow_settings()
-        with app.extensions["monitor"].running(), hangups.watching():
-            yield
+        yield
+
+
+@contextmanager
+def at_work(app: Flask) -> Iterator[None]:
+    """Beside the app there are also the thread that keeps open pages live, and the monitor."""
+    with working(), web.live.hub_of(app).running(), app.extensions["monitor"].running(), hangups.watching():
+        yield
     residents.end_all()

@@ -80,7 +80,8 @@ def shared_database(postgresql, monkeypatch):
 
 @pytest.fixture
 def database(request):
-    if request.config.getoption("postgresql") or "shared_database" in request.fixturenames:
+    is_asked_for = request.config.getoption("postgresql") and not request.node.get_closest_marker("sqlite")
+    if is_asked_for or "shared_database" in request.fixturenames or "FUSION_DATABASE_URL" in os.environ:
         request.getfixturevalue("shared_database")
         open_database()
     else:

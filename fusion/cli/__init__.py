@@ -1,4 +1,4 @@
-"""The `fusion` command. Apart from `serve` and `demo`, it works on the database, with or without a server."""
+"""The `fusion` command. Apart from `serve`, `worker` and `demo`, it works on the database, with or without a server."""
 
 from importlib import import_module
 from keyword import iskeyword
@@ -15,6 +15,7 @@ _MODULES = {
     "audit": "audit",
     "backup": "backups",
     "chat": "chats",
+    "db": "nodes",
     "demo": "demo",
     "device": "devices",
     "doctor": "doctor",
@@ -29,6 +30,7 @@ _MODULES = {
     "memory": "memory",
     "mission": "missions",
     "models": "models",
+    "node": "nodes",
     "notice": "notices",
     "openapi": "openapi",
     "plugin": "plugins",
@@ -45,6 +47,7 @@ _MODULES = {
     "token": "serve",
     "usage": "usage",
     "watch": "watch",
+    "worker": "serve",
     "workflow": "workflows",
 }
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+import fusion.cluster.copying  # noqa: F401 - registers with `replacing`
 from fusion.cli.common import json_option, print_json, print_table, say
 from fusion.operations import backing_up, disk, documents, restoring
 from fusion.operations.replacing import Replaced

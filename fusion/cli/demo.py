@@ -10,7 +10,7 @@ from fusion.cli.serve import announce, host_option
 from fusion.demo import sample
 from fusion.demo.chat_server import ChatServer
 from fusion.demo.script import Script
-from fusion.store.database import db, open_database
+from fusion.store.database import URL_VARIABLE, db, open_database
 
 
 @click.command()
@@ -21,6 +21,7 @@ def demo(host: str, port: int, pace: float) -> None:
     """Watch tasks land in a throw-away repository. Needs no key."""
     folder, owner = Path(tempfile.mkdtemp(prefix="fusion-demo-")), os.getpid()
     os.environ["FUSION_HOME"] = str(folder / "data")
+    os.environ.pop(URL_VARIABLE, None)
     try:
         open_database()
         model = ChatServer(Script(pace).answer)

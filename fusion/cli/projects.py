@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+import fusion.memory.memory  # noqa: F401 - registers with `configuration`
 from fusion.cli.common import chosen_project, json_option, print_json, print_table, project_option, say
 from fusion.store import projects
 from fusion.store.database import open_database
@@ -21,8 +22,14 @@ def project() -> None:
 @click.option("--branch", help="The branch that work lands on. Default: the one that is checked out.")
 @json_option
 def add(path: str, branch: str | None, as_json: bool) -> None:
-    """Put a git repository on the board, or a plain folder of repositories as one workspace."""
-    added = documents.project(row := configuration.add_project(path, branch))
+    """Put a git repository on the board, or a plain folder of repositories as one workspace.
+
+    In a cluster, PATH may be a remote's address. The project is then cloned, and shared from the start.
+    """
+    from fusion.cluster import projects as sharing
+
+    row = (sharing.add_by_address if sharing.is_an_address(path) else configuration.add_project)(path, branch)
+    added = documents.project(row)
     if as_json:
         print_json(added)
     elif row.is_workspace:
@@ -52,6 +59,34 @@ def remove(which: str) -> None:
     removed = chosen_project(which)
     configuration.remove_project(removed)
     say(f"Removed {removed.name}. Adding {removed.path} again brings its tasks back.")
+
+
+@project.command()
+@click.option("--remote", default="origin", show_default=True, help="One that every node can fetch from and push to.")
+@click.option("--undo", is_flag=True, help="Bring its work back to this node, and land here again.")
+@project_option
+def share(remote: str, undo: bool, project: str | None) -> None:
+    """Let every node of the cluster work on it. Its checkpoints and landings are then pushed to its remote."""
+    from fusion.cluster import projects as sharing
+
+    chosen = chosen_project(project)
+    if undo:
+        sharing.stop_sharing(chosen)
+        return say(f"The tasks of {chosen.name} run and land here again.")
+    lacks = sharing.share(chosen, remote)
+    warning = f" Their clones lack {listed(lacks)}: `fusion project map` gives a node a checkout of your own."
+    return say(f"Every node can now work on {chosen.name}, which lands on {remote}.{warning * bool(lacks)}")
+
+
+@project.command("map")
+@click.argument("which", metavar="PROJECT")
+@click.argument("path", default=".")
+def map_project(which: str, path: str) -> None:
+    """Have this node use its own checkout of a shared project, in place of a clone."""
+    from fusion.cluster import projects as sharing
+
+    sharing.map_to(chosen := projects.pick(which), path)
+    say(f"On this node {chosen.name} is at {chosen.path}.")
 
 
 @project.group()

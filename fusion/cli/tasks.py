@@ -46,6 +46,7 @@ def task() -> None:
 @click.option("--depends-on", "dependencies", metavar="ID", multiple=True, help="May be given several times.")
 @click.option("--model", help="For all of its agents, written provider:name.")
 @click.option("--race", metavar="MODEL", multiple=True, help="Given several times, these models race to build it.")
+@click.option("--pin", default="", help="In a cluster, the name or a label of the nodes that may work on it.")
 @click.option("--column", help="`todo` skips planning. `done` records work finished elsewhere.")
 @workflow_options
 @attach_option

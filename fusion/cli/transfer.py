@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+import fusion.cluster.copying  # noqa: F401 - registers with `replacing`
 from fusion.cli.backups import report
 from fusion.cli.common import json_option, say
 from fusion.operations import exporting, importing

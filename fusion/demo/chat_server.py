@@ -51,10 +51,10 @@ class Refusal:
 class ChatServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, answer: Callable[[Asked], Answer | Refusal]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, answer: Callable[[Asked], Answer | Refusal], host: str = "127.0.0.1") -> None:
+        super().__init__((host, 0), _Handler)
         self.answer = answer
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.url = f"http://{host}:{self.server_port}/v1"
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -70,7 +70,7 @@ class ChatServer(ThreadingHTTPServer):
             yield
         finally:
             ending.set()
-            socket.create_connection(("127.0.0.1", self.server_port)).close()  # `shutdown` would wait for a poll.
+            socket.create_connection(self.socket.getsockname()).close()  # `shutdown` would wait for a poll.
             thread.join()
             self.server_close()
 

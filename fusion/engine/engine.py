@@ -5,18 +5,19 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from peewee import ModelSelect, fn
+from peewee import SQL, ModelSelect, ValuesList, fn
 
 from fusion.engine import presence
 from fusion.engine.jobs import Attempt, Job
-from fusion.errors import FusionError
+from fusion.errors import DatabaseLost, FusionError
 from fusion.stop import Stopped
 from fusion.store import events
-from fusion.store.changes import Change, listening
+from fusion.store.changes import Change, announce, listening
 from fusion.store.database import db, transaction
 from fusion.store.prepared import Prepared
 
@@ -60,25 +61,24 @@ class Engine:
         self._wake = threading.Event()
         self._closing = False
         self._last_tick: float | None = None
+        self._renewed_at = 0.0
+        self._kinds_due = Prepared(partial(_kinds_due, list(self._kinds)))
         self.started = 0  # Attempts, ever.
 
     def tick(self, now: float) -> float:
         """Do all that is due at `now`, and return the time to look again."""
         with transaction(), events.acting(actor="engine"):
             self._supervise(now)
+            self._renew(now)
             self._requeue_expired(now)
-            for job in self._claim_due(now):
-                db.after_commit(partial(self._launch, self._kinds[job.kind], Attempt(job)))
-            (soonest,) = _SOONEST.first(now)
-        return float(min(soonest or float("inf"), now + LONGEST_SLEEP))
+            self._admit(now)
+            return self._soonest(now)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Tick in a thread whenever something is committed or falls due."""
         thread = threading.Thread(target=self._loop, name="engine", daemon=True)
-        with presence.claim(), listening(self._notice):
-            with transaction():  # Holding the folder's lock proves that every earlier lease's holder is dead.
-                Job.update(lease_until=0).where(Job.attempt.is_null(False)).execute()
+        with presence.claim(), listening(self._notice), self._taking_over():
             thread.start()
             try:
                 yield
@@ -86,9 +86,7 @@ class Engine:
                 self._closing = True
                 self._wake.set()
                 thread.join()
-                for each in list(self._running.values()):
-                    each.attempt.stop.request()
-                self.wait(1.5)
+                self._wind_down()
 
     @property
     def busy_with(self) -> list[str]:
@@ -99,6 +97,20 @@ class Engine:
         deadline = time.monotonic() + seconds
         for each in list(self._running.values()):
             each.thread.join(max(0, deadline - time.monotonic()))
+
+    @contextmanager
+    def _taking_over(self) -> Iterator[None]:
+        with transaction():  # Holding the folder's lock proves that every earlier lease's holder is dead.
+            Job.update(lease_until=0).where(Job.attempt.is_null(False)).execute()
+        yield
+
+    def _wind_down(self) -> None:
+        for each in list(self._running.values()):
+            each.attempt.stop.request()
+        self.wait(1.5)
+
+    def _soonest(self, now: float) -> float:
+        return float(min(_SOONEST.first(now)[0] or float("inf"), now + LONGEST_SLEEP))
 
     def _notice(self, change: Change) -> None:
         if not change.chatter:
@@ -111,6 +123,9 @@ class Engine:
                 break
             try:
                 pause = self.tick(time.time()) - time.time()
+            except DatabaseLost as error:
+                log.warning("%s", error)
+                pause = 1
             except Exception:
                 log.exception("The engine could not look for work. It will try again.")
                 pause = 1
@@ -124,9 +139,7 @@ class Engine:
         if not (running := list(self._running.values())):
             return
         ours = [each.attempt.job.attempt for each in running]
-        current = {job.attempt: job for job in Job.select(Job.attempt, Job.lease_until).where(Job.attempt.in_(ours))}
-        if any((job.lease_until or 0) < now + LEASE - LONGEST_SLEEP for job in current.values()):
-            Job.update(lease_until=now + LEASE).where(Job.attempt.in_(ours)).execute()
+        current = set(Job.select(Job.attempt).where(Job.attempt.in_(ours)).scalars())
         for each in running:
             job, each.seconds = each.attempt.job, each.seconds + elapsed
             limit = self._kinds[job.kind].timeout
@@ -136,37 +149,66 @@ class Engine:
                 self._give_up(job, f"It was stopped after working for {limit / 60:.0f} minutes, the limit.")
                 each.attempt.stop.request()
 
+    def _renew(self, now: float) -> None:
+        if now - self._renewed_at >= LONGEST_SLEEP / 2 and self._running:
+            ours = [each.attempt.job.attempt for each in list(self._running.values())]
+            Job.update(lease_until=now + LEASE).where(Job.attempt.in_(ours)).execute()
+            self._renewed_at = now
+
+    def _expired(self, now: float) -> list[Job]:
+        return _EXPIRED.rows(now)
+
     def _requeue_expired(self, now: float) -> None:
-        for job in _EXPIRED.rows(now):
+        for job in self._expired(now):
             if job.lost_leases < MOST_LOST_LEASES:
                 _release(job, lost_leases=job.lost_leases + 1)
+                announce(Change(job.project_id, job.subject))
             else:
                 self._give_up(job, f"Fusion died {job.lost_leases + 1} times while doing this step.")
 
     def _give_up(self, job: Job, reason: str) -> None:
-        job.delete_instance()
-        self._kinds[job.kind].fail(job, reason)
+        with transaction(), events.acting(actor="engine"):
+            if Job.delete().where(Job.attempt == job.attempt).execute():
+                self._kinds[job.kind].fail(job, reason)
 
-    def _claim_due(self, now: float) -> list[Job]:
-        busy = [each.attempt.job for each in list(self._running.values())]
-        claimed: list[Job] = []
-        for kind in self._kinds.values():
-            while _ANY_DUE.first(kind.name, now):
-                if sum(job.kind == kind.name for job in (*busy, *claimed)) >= kind.most_at_once:
+    def _admit(self, now: float) -> None:
+        if not (waiting := {name for (name,) in self._kinds_due.run(now)}):
+            return
+        busy = self._busy()
+        for kind in (kind for kind in self._kinds.values() if kind.name in waiting):
+            due = _due(kind.name, now)
+            while sum(job.kind == kind.name for job in busy) < kind.most_at_once:
+                if not (job := kind.admit(due.where(Job.subject.not_in([job.subject for job in busy])), now)):
                     break
-                taken = [job.subject for job in (*busy, *claimed)]
-                if not (job := kind.admit(_due(kind.name, now).where(Job.subject.not_in(taken)), now)):
+                if self._start(job, now):
+                    busy.append(job)
+                else:  # Nor could any other that needs the same.
+                    alike = fn.COALESCE(Job.project_id, 0) == (job.project_id or 0)
+                    due = due.where(~(alike & (Job.pin == job.pin) & (Job.lane == job.lane) & (Job.need == job.need)))
+                if not _ANY_DUE.first(kind.name, now):
                     break
-                job.attempt, job.lease_until = uuid.uuid4().hex, now + LEASE
-                job.save()
-                claimed.append(job)
-        return claimed
+
+    def _busy(self) -> list[Job]:
+        return [each.attempt.job for each in list(self._running.values())]
+
+    def _start(self, job: Job, now: float) -> bool:
+        """Returns whether there was anywhere to run it."""
+        self._claim(job, now)
+        db.after_commit(partial(self._launch, self._kinds[job.kind], Attempt(job)))
+        return True
+
+    def _claim(self, job: Job, now: float) -> None:
+        job.attempt, job.lease_until = uuid.uuid4().hex, now + LEASE
+        job.save()
 
     def _launch(self, kind: JobKind, attempt: Attempt) -> None:
         thread = threading.Thread(target=self._work, args=(kind, attempt), name=attempt.job.subject, daemon=True)
+        self._enrol(attempt, thread)
+        thread.start()
+
+    def _enrol(self, attempt: Attempt, thread: threading.Thread) -> None:
         self._running[attempt.job.subject] = _Running(attempt, thread)
         self.started += 1
-        thread.start()
 
     def _work(self, kind: JobKind, attempt: Attempt) -> None:
         job = attempt.job
@@ -174,8 +216,9 @@ class Engine:
         try:
             with events.acting(actor="engine", subject=job.subject, **origin):
                 self._run(kind, attempt)
-        except Exception:
-            log.exception("The end of %s could not be stored. Its lease will expire.", attempt.job.subject)
+        except Exception as error:
+            is_a_bug = not isinstance(error, DatabaseLost)
+            log.error("The end of %s could not be stored. Its lease will expire.", job.subject, exc_info=is_a_bug)
             self._running.pop(attempt.job.subject, None)
         finally:
             db.close()
@@ -191,21 +234,28 @@ class Engine:
 
     def _end(self, attempt: Attempt, conclusion: Conclusion | None, *, requeue: bool = False) -> None:
         with transaction():
-            with suppress(Stopped), attempt.transaction():
+            if attempt.is_current():
                 if requeue:
                     _release(attempt.job)
                 else:
                     attempt.job.delete_instance()
                     if conclusion:
                         conclusion()
+                announce(Change(unseen=True))  # What it held is free.
             # Still under the write lock, so no tick sees the next job while this one seems to hold its subject.
             db.after_commit(partial(self._running.pop, attempt.job.subject))
 
 
-def _due(kind: str, now: float) -> "ModelSelect[Job]":
+def _due(kind: object, now: float) -> "ModelSelect[Job]":
     # COALESCE keeps the planner off the index of attempts, where nearly every job has none.
     free = Job.select().where(Job.kind == kind, Job.blocked == False)
     return free.where(fn.COALESCE(Job.attempt, "") == "", Job.run_at <= now)
+
+
+def _kinds_due(kinds: list[str], now: float) -> Any:
+    """One question for all kinds, each of which the index answers at once."""
+    names, name = ValuesList([(kind,) for kind in kinds], alias="kinds"), SQL("column1")
+    return Job.select(name).from_(names).where(fn.EXISTS(_due(name, now).select(Job.id)))
 
 
 _ANY_DUE = Prepared(lambda kind, now: _due(kind, now).select(Job.id).limit(1))

@@ -42,18 +42,18 @@ _BY_ATTEMPT = Prepared(lambda attempt: Job.select(Job.id).where(Job.attempt == a
 
 
 def enqueue(kind: str, subject: str, project_id: int | None, *, at: float = 0, **placing: str | int) -> None:
-    """`placing` may give its phase, lane, need and rank."""
+    """`placing` may give its phase, lane, need, rank, pin and node."""
     Job.insert(kind=kind, subject=subject, project_id=project_id, run_at=at, **placing).execute()
     announce(Change(unseen=True))
 
 
-def ensure(kind: str, subject: str, project_id: int | None, *, at: float = 0) -> None:
+def ensure(kind: str, subject: str, project_id: int | None, *, at: float = 0, pin: str = "") -> None:
     """Enqueue, unless the subject has a job of this kind that has not started. That one is then due by `at`."""
     waiting = Job.get_or_none(Job.subject == subject, Job.kind.concat("") == kind, fn.COALESCE(Job.attempt, "") == "")
     if not waiting or waiting.run_at > at:
         if waiting:
             waiting.delete_instance()
-        enqueue(kind, subject, project_id, at=at)
+        enqueue(kind, subject, project_id, at=at, pin=pin)
 
 
 def hasten(kind: str) -> None:
@@ -78,11 +78,14 @@ class Attempt:
     job: Job
     stop: Stop = field(default_factory=Stop)
 
+    def is_current(self) -> bool:
+        return bool(_BY_ATTEMPT.first(self.job.attempt))
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Write, provided that this attempt is still the job's current one."""
         with transaction():
-            if not _BY_ATTEMPT.first(self.job.attempt):
+            if not self.is_current():
                 raise Stopped
             yield
 

@@ -19,6 +19,13 @@ def claim(patience: float = 3.0) -> IO[str]:
 
 
 def engine_is_up() -> bool:
+    """On this machine, or on any that shares the board."""
+    from fusion.store import nodes
+
+    return engine_is_here() or bool(nodes.live())
+
+
+def engine_is_here() -> bool:
     if lock := _lock(fcntl.LOCK_SH):
         lock.close()
     return lock is None

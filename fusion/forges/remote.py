@@ -8,7 +8,7 @@ from pathlib import Path
 from fusion.forges.client import Unavailable
 from fusion.forges.models import ForgeConnection
 from fusion.pipeline.run import Run
-from fusion.repo import remote, target
+from fusion.repo import remote, sharing, target
 from fusion.repo.git import Git, GitError
 from fusion.repo.repository import Repository
 from fusion.text import one_line
@@ -55,12 +55,15 @@ class Remote:
     def catch_up(self, but: str = "") -> None:
         """Bring the local target to the remote's, or wait. `but` opens the reason."""
         run, repository, branch = self._run, self._run.repository, self._run.settings.target_branch
+        seen = sharing.look(repository, branch) if repository.is_shared else None
         ours, theirs = repository.tip(branch), self.target_tip()
         if ours != theirs and not repository.is_ancestor(ours, theirs):
             reason = f"{branch} has commits that {self.name}/{branch} lacks. Push them, or move them to a branch."
             raise self._waiting(but + reason)
         try:
-            if ours != theirs:
+            if ours != theirs and seen:
+                sharing.move(repository, branch, seen, theirs)
+            elif ours != theirs:
                 target.fast_forward(repository, branch, ours, theirs)
         except target.CheckoutInTheWay as error:
             raise self._waiting(f"{but}{branch} is behind {self.name}/{branch}. {error}") from None

@@ -113,9 +113,9 @@ class Agent(Generic[A]):
                 raise question.meanwhile from None
             self._answer(call, question.instead)
         else:
-            self._answer(call, output)
-            if tool.changes_things:
+            if tool.changes_things:  # First, so that whoever goes on from this answer has the files too.
                 self.brief.after_change(action)
+            self._answer(call, output)
 
     def _parse(self, call: ToolCallPart) -> tuple[Tool[Any], Arguments]:
         self.record.check_unfinished()

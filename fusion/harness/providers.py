@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from fusion.errors import BadInput, NotFound, WrongState
 from fusion.harness import backoff, rate_limits
 from fusion.store import events, secrets, settings
-from fusion.store.database import transaction
+from fusion.store.database import postgres, transaction
 from fusion.store.shapes import CustomProvider
 from fusion.text import one_line
 
@@ -96,7 +96,7 @@ class Connection:
     provider: Provider
     url: str | None
     key: str | None = field(repr=False)
-    key_source: str = ""  # "saved", or the variable's name.
+    key_source: str = ""  # "saved", "shared", or the variable's name.
 
 
 @dataclass(frozen=True)
@@ -163,12 +163,12 @@ def usable_url(found: Connection, asker: str) -> str:
 
 def connection(provider: Provider, *, url: str = "", key: str = "") -> Connection:
     """A key is sent only to the address that it was saved with, or that its environment names."""
-    saved_url = secrets.reveal(f"{provider.id}.url") or provider.ambient_url
-    url = _checked(url) or (provider.ambient_url if provider.is_custom else saved_url)
+    saved_url, saved_key, source = _saved(provider)
+    url = _checked(url) or (provider.ambient_url if provider.is_custom else saved_url) or ""
     if key:
         return Connection(provider, url or None, key, "saved")
-    if url == saved_url and (saved_key := secrets.reveal(f"{provider.id}.key")):
-        return Connection(provider, url or None, saved_key, "saved")
+    if url == (saved_url or "") and saved_key:
+        return Connection(provider, url or None, saved_key, source)
     variable = next((name for name in provider.key_variables if os.environ.get(name)), None)
     if variable and url and url == provider.ambient_url:
         return Connection(provider, url, os.environ[variable].strip(), variable)
@@ -183,9 +183,26 @@ def save(provider: Provider, *, url: str = "", key: str = "") -> None:
         if provider.is_custom:
             _define({**_definitions(), provider.id: {"protocol": provider.protocol, "url": found.url}})
         if keeps_key or found.url != connection(provider).url:
-            secrets.save(f"{provider.id}.url", found.url)
-        secrets.save(f"{provider.id}.key", found.key if keeps_key else None)
+            secrets.save(f"{provider.id}.url", found.url, own=True)
+        secrets.save(f"{provider.id}.key", found.key if keeps_key else None, own=True)
         events.record("provider:changed", f"Changed the connection to {provider.name}.", None)
+
+
+def share(provider: Provider, is_shared: bool = True) -> None:
+    """Give this machine's key and address to every node that has none of its own, or take them back."""
+    if not postgres():
+        raise WrongState("This board is on one machine, so there is nobody to share with.", "NO_CLUSTER")
+    with transaction():
+        found = connection(provider)
+        if is_shared:
+            usable_url(found, provider.name)
+        secrets.save(f"{provider.id}.url", found.url if is_shared else None)
+        secrets.save(f"{provider.id}.key", found.key if is_shared else None)
+        events.record("provider:changed", f"{'Shared' if is_shared else 'Stopped sharing'} {provider.name}.", None)
+
+
+def is_shared(provider: Provider) -> bool:
+    return bool(postgres()) and secrets.is_shared(f"{provider.id}.url")
 
 
 def forget(provider: Provider) -> None:
@@ -216,6 +233,15 @@ def prepare_for(definitions: Mapping[str, CustomProvider]) -> None:
             _drop_state(name)
 
 
+def _saved(provider: Provider) -> tuple[str | None, str | None, str]:
+    """An address, its key, and their source. Whatever this machine has of its own comes before what is shared."""
+    url, key = (secrets.reveal(f"{provider.id}.{part}", own=True) for part in ("url", "key"))
+    if postgres() and not (url or key or any(map(os.environ.get, (*provider.key_variables, provider.url_variable)))):
+        url, key = (secrets.reveal(f"{provider.id}.{part}") for part in ("url", "key"))
+        return url or provider.ambient_url, key, "shared"
+    return url or provider.ambient_url, key, "saved"
+
+
 def _define(given: Mapping[str, object]) -> None:
     values = settings.parse({SETTING: given})
     prepare_for(values[SETTING])
@@ -236,6 +262,7 @@ def _custom(name: str, definition: CustomProvider) -> Provider:
 
 def _drop_state(provider_id: str) -> None:
     for part in ("url", "key"):
+        secrets.save(f"{provider_id}.{part}", None, own=True)
         secrets.save(f"{provider_id}.{part}", None)
     backoff.forgive(provider_id, math.inf)
     rate_limits.forget(provider_id)

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from fusion.errors import BadInput, NotFound
 from fusion.memory import backends, names, passages
-from fusion.memory.backends.protocol import Changed, ReadOnly, Root
+from fusion.memory.backends import database
+from fusion.memory.backends.protocol import Changed, ReadOnly, Root, Unavailable
 from fusion.memory.models import MemoryVersion
 from fusion.memory.passages import Passage
 from fusion.store import events, settings
-from fusion.store.database import transaction
+from fusion.store.database import postgres, transaction
 from fusion.store.projects import Project
+from fusion.tasks import configuration
 from fusion.tasks.search import FILLER, LONGEST_QUERY, UNSPACED
 
 VERSIONS_KEPT = 200  # Of each file.
@@ -115,8 +117,18 @@ class Memory:
 
 
 def of(project: Project, chosen: settings.Settings | None = None) -> Memory:
-    root = Root(f"project-{project.id}", Path(project.path), Path(".fusion/memory"), project.folder / "memory")
-    return Memory(root, (chosen or settings.of(project)).memory_backend or "file", project.id)
+    return Memory(root_of(project), (chosen or settings.of(project)).memory_backend or "file", project.id)
+
+
+def root_of(project: Project) -> Root:
+    return Root(f"project-{project.id}", Path(project.path), Path(".fusion/memory"), project.folder / "memory")
+
+
+def take_in(project: Project) -> None:
+    """A checkout's memory files, once the board is on PostgreSQL. The caller holds the transaction."""
+    if postgres() and project.is_at_home:
+        with suppress(Unavailable):
+            database.take_in(root_of(project))
 
 
 def version_of(text: str) -> str:
@@ -132,3 +144,6 @@ def _telling_words(text: str) -> list[str]:
         elif len(word) > 1 and word not in FILLER:
             words.append(word)
     return list(dict.fromkeys(words))[:MOST_WORDS]
+
+
+configuration.ON_ADDED.append(take_in)

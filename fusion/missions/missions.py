@@ -20,7 +20,7 @@ from fusion.workflow.kinds import kind_of
 
 def create(project: Project, new: NewMission) -> Mission:
     """The whole tree, or nothing. No task is made until it is started."""
-    _check_workflow(new.workflow_id)
+    _check_workflow(new.workflow_id, project.id)
     slices = [each for milestone in new.milestones for each in milestone.slices]
     check_size(len(new.milestones) + len(slices) + sum(len(each.features) for each in slices))
     with transaction():
@@ -34,7 +34,7 @@ def edit(mission_id: int, changes: MissionChanges) -> Mission:
     with editable(mission_id) as mission:
         given = changes.model_dump(exclude_none=True)
         changed = {name: value for name, value in given.items() if getattr(mission, name) != value}
-        _check_workflow(changed.get("workflow_id", ""))
+        _check_workflow(changed.get("workflow_id", ""), mission.project_id)
         for name, value in changed.items():
             setattr(mission, name, value)
         if changed.keys() & {"budget_dollars", "budget_tokens"}:
@@ -124,10 +124,10 @@ def _plant(mission: Mission, parent: MissionPart | None, outlines: Sequence[Feat
         _plant(mission, part, getattr(outline, "slices", None) or getattr(outline, "features", ()))
 
 
-def _check_workflow(workflow_id: str) -> None:
+def _check_workflow(workflow_id: str, project_id: int) -> None:
     if not workflow_id:
         return
-    graph = library.load(workflow_id)
+    graph = library.load(workflow_id, project_id)
     if not lands(graph):
         raise BadInput(f"The workflow {graph.name} lands nothing, so no feature could be validated. Choose another.")
     answers.fields(graph, {})

@@ -50,6 +50,7 @@ class Follower:
     """Given a subscriber and its next events, returns whether it sent anything. If it raises, it gets them again."""
     rest: float = 0  # Seconds after sending, in which events gather for the next delivery.
     batch: int = 1000
+    pin: Callable[[str], str] = lambda subscriber: ""  # In a cluster, which nodes can deliver.
 
     def subscribe(self, subscriber: str) -> None:
         """From now on. Subscribing again keeps the place and ends a wait. The caller holds the transaction.
@@ -59,8 +60,13 @@ class Follower:
         subject = self._subject(subscriber)
         before = Job.get_or_none(Job.subject == subject)
         owed = before and _news(before).get_or_none()
+        place = owed.id - 1 if owed else events.last_id()
         jobs.cancel(subject)
-        jobs.enqueue(FOLLOW, subject, None, phase=self.name, rank=owed.id - 1 if owed else events.last_id())
+        jobs.enqueue(FOLLOW, subject, None, phase=self.name, rank=place, pin=self.pin(subscriber))
+
+    def hasten(self, subscriber: str) -> bool:
+        """End a wait. Returns whether it is subscribed."""
+        return bool(Job.update(run_at=0).where(Job.subject == self._subject(subscriber)).execute())
 
     def unsubscribe(self, subscriber: str) -> None:
         jobs.cancel(self._subject(subscriber))
@@ -112,13 +118,13 @@ def _run(attempt: Attempt) -> Conclusion:
     except TryLater as later:
         return partial(_retry, job, later.seconds)
     at = time.time() + follower.rest * sent
-    return partial(jobs.enqueue, FOLLOW, job.subject, None, phase=job.phase, rank=news[-1].id, at=at)
+    return partial(jobs.enqueue, FOLLOW, job.subject, None, phase=job.phase, rank=news[-1].id, pin=job.pin, at=at)
 
 
 def _retry(job: Job, soonest: float = 0) -> None:
     failures = int(job.need or 0)
     at = time.time() + max(soonest, min(FIRST_RETRY * 2**failures, LONGEST_RETRY))
-    jobs.enqueue(FOLLOW, job.subject, None, phase=job.phase, rank=job.rank, need=str(failures + 1), at=at)
+    jobs.enqueue(FOLLOW, job.subject, None, phase=job.phase, rank=job.rank, need=str(failures + 1), pin=job.pin, at=at)
 
 
 JOB_KIND = JobKind(FOLLOW, _run, lambda job, reason: _retry(job), _admit, timeout=120, most_at_once=MOST_AT_ONCE)

@@ -51,5 +51,7 @@ def _matching(filters: Filters) -> "ModelSelect[Event]":
     query = Event.select()
     for position, name in enumerate(name for name in FILTERS if name in filters):
         # The planner takes all indexes for equally good. COALESCE keeps it off all but the first.
-        query = query.where((fn.COALESCE(FILTERS[name], "") if position else FILTERS[name]) == filters[name])
+        query = query.where(
+            (fn.COALESCE(FILTERS[name], type(filters[name])()) if position else FILTERS[name]) == filters[name]
+        )
     return query

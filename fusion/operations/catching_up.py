@@ -2,12 +2,14 @@
 
 import sqlite3
 from contextlib import suppress
+from pathlib import Path
 
 from peewee import fn
 
 from fusion.errors import FusionError
 from fusion.operations import traces
 from fusion.operations.traces import Landing
+from fusion.repo import sharing
 from fusion.repo.branch import TaskBranch
 from fusion.repo.repository import Repository
 from fusion.store import events, files, settings
@@ -19,16 +21,19 @@ from fusion.workflow import library
 from fusion.workflow.graph import Role
 
 
-def catch_up() -> list[str]:
-    """Returns what the user should know. The models are on the new board, and the old one is still in its place."""
+def catch_up(old: Path, *, is_shared: bool) -> list[str]:
+    """Returns what the user should know. The models are on the new board, and `old` is the one that it replaces."""
     known = Task.select(fn.MAX(Task.number)).scalar() or 0
-    highest, notes = _inherit(), []
+    highest, notes = _inherit(old), []
     for project in list(Project.select()):
         if project.is_workspace:  # The data folder may be another.
-            project.git_dir = str(project.umbrella_git_dir)
+            project.home_git_dir = str(project.umbrella_git_dir)
             project.save()
         repository, target = Repository(project), settings.of(project).target_branch
+        repository.is_shared = is_shared and bool(project.remote_url)
         try:
+            unlanded = Task.select(Task.head).where(Task.project == project, Task.outcome.is_null())
+            sharing.refresh(repository, target, *unlanded.scalars())
             landings, refs = traces.landings(repository, target), traces.refs(repository)
             for member in repository.members:
                 highest = max(0, highest, *traces.landings(member, member.target), *traces.refs(member))
@@ -48,11 +53,11 @@ def catch_up() -> list[str]:
     return notes
 
 
-def _inherit() -> int:
+def _inherit(board: Path) -> int:
     """The old board's highest task number. Its newer projects come along as removed, since their ids name folders."""
-    columns = (Project.id, Project.name, Project.path, Project.git_dir, Project.default_branch)
-    with suppress(sqlite3.Error), files.read_only(files.database_path()) as old:  # It may be absent or damaged.
-        for row in old.execute(f"SELECT {', '.join(each.name for each in columns)} FROM project").fetchall():
+    columns = (Project.id, Project.name, Project.home_path, Project.home_git_dir, Project.default_branch)
+    with suppress(sqlite3.Error), files.read_only(board) as old:  # It may be absent or damaged.
+        for row in old.execute(f"SELECT {', '.join(each.column_name for each in columns)} FROM project").fetchall():
             Project.insert(dict(zip(columns, row, strict=True)), removed=True).on_conflict_ignore().execute()
         return int(old.execute("SELECT MAX(number) FROM task").fetchone()[0] or 0)
     return 0

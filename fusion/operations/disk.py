@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fusion.store import files, projects
+from fusion.store.database import db, postgres
 from fusion.store.home import home
 from fusion.store.projects import Project
 
@@ -36,8 +37,11 @@ class ProjectUse:
 
 
 def space() -> Space:
-    database = _measure(list(home().glob(f"{files.database_path().name}*")), PATIENCE)
-    return Space(database.size, _measure([files.backup_folder()], PATIENCE).size, shutil.disk_usage(home()).free)
+    if postgres():
+        (size,) = db.execute_sql("SELECT pg_database_size(current_database())").fetchone()
+    else:
+        size = _measure(list(home().glob(f"{files.database_path().name}*")), PATIENCE).size
+    return Space(size, _measure([files.backup_folder()], PATIENCE).size, shutil.disk_usage(home()).free)
 
 
 def by_project(patience: float = PATIENCE) -> list[ProjectUse]:

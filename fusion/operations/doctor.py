@@ -15,7 +15,7 @@ from fusion.repo.git import Git
 from fusion.repo.repository import Repository
 from fusion.sandbox import choice
 from fusion.store import backups, files, projects, schema, settings
-from fusion.store.database import open_database
+from fusion.store.database import open_database, postgres
 from fusion.store.projects import Project
 from fusion.store.settings import Settings
 from fusion.tasks import readiness
@@ -47,7 +47,7 @@ def examine() -> Iterator[Finding]:
     yield database
     is_open = database.status is Health.OK
     shared = settings.of(None) if is_open else Settings()
-    every = [(project, settings.of(project)) for project in projects.every()] if is_open else []
+    every = [(project, settings.of(project)) for project in _here()] if is_open else []
     yield _finding("git", _git)
     for project, chosen in every:
         yield _finding("git", partial(_repository, project, chosen), project)
@@ -59,6 +59,10 @@ def examine() -> Iterator[Finding]:
         yield _finding("model", partial(_model, model, is_open))
     yield _finding("disk", partial(_disk, shared))
     yield _finding("backup", partial(_backup, shared, is_open))
+
+
+def _here() -> list[Project]:
+    return [each for each in projects.every() if each.is_at_home or Path(each.git_dir).is_dir()]
 
 
 def _finding(name: str, check: Callable[[], str], project: Project | None = None) -> Finding:
@@ -74,6 +78,8 @@ def _finding(name: str, check: Callable[[], str], project: Project | None = None
 def _database() -> str:
     path = files.database_path()
     open_database()
+    if database := postgres():
+        return f"PostgreSQL at {database.place} answers, at version {schema.known()[-1]}."
     try:
         files.verify(path)
     except sqlite3.Error as error:

@@ -32,7 +32,7 @@ def load(path: Path, *, replace: bool = False, moved: Mapping[str, str] = {}) ->
     schema.pending(had, path)
     if sorted(had) != schema.known()[: len(had)]:
         raise bad('"schema" skips or repeats a migration')
-    keys = _make_way(replace) if files.database_path().exists() else []
+    keys = _make_way(replace) if replacing.has_a_board() else []
     with replacing.staging() as staged:
         schema.migrate(sqlite, max(had))
         _fill(staged, path)
@@ -116,9 +116,9 @@ def _check_tasks() -> None:
 
 def _move(old: str, new: str) -> None:
     every = list(Project.select())
-    named = [each for each in every if old.rstrip("/") in (each.path, each.name, str(each.id))]
+    named = [each for each in every if old.rstrip("/") in (each.home_path, each.name, str(each.id))]
     if len(named) != 1:
-        paths = listed([each.path for each in every]) or "none"
+        paths = listed([each.home_path for each in every]) or "none"
         raise BadInput(f"{one_line(old, 300)} does not name one project of the export, which has {paths}.")
     if not named[0].is_workspace:
         found = discovery.discover(new)
@@ -128,4 +128,6 @@ def _move(old: str, new: str) -> None:
         raise BadInput(f"{named[0].name} is a workspace, and {one_line(new, 300)} is not a folder of repositories.")
     if any(each.path == str(found.root) for each in every if each != named[0]):
         raise BadInput(f"{found.root} is already the path of another project. Give each its own.")
-    Project.update(path=str(found.root), git_dir=str(found.git_dir)).where(Project.id == named[0].id).execute()
+    Project.update(home_path=str(found.root), home_git_dir=str(found.git_dir), home="").where(
+        Project.id == named[0].id
+    ).execute()

@@ -38,7 +38,9 @@ def run(project: Project | None, settings: Settings) -> Tried:
         config.parent.mkdir(parents=True)
         config.touch()
         config.with_name("HEAD").touch()
-        project = project or Project(id=folder.name, path=str(folder / "checkout"), git_dir=str(config.parent))
+        project = project or Project(
+            id=folder.name, home_path=str(folder / "checkout"), home_git_dir=str(config.parent)
+        )
         policy = policy_for(project, settings, worktree, config, network=settings.allow_network)
         script = f"echo > written; cat {shlex.quote(bait.name)}"
         done = Shell(policy, Stop(), settings.allow_unsandboxed).run(script, TIMEOUT)

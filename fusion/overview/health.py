@@ -64,7 +64,7 @@ def _by_project(tasks: "ModelSelect[Task]") -> Counter[int]:
 
 def _problems(project: Project, chosen: Settings, now: float) -> list[str]:
     found = (
-        not Path(project.git_dir).is_dir() and f"Its repository is no longer at {project.path}.",
+        project.is_at_home and not Path(project.git_dir).is_dir() and f"Its repository is no longer at {project.path}.",
         *(
             f"Its repository {each.path} is no longer in {project.path}."
             for each in project.members

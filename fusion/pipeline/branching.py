@@ -52,6 +52,7 @@ def start(run: Run, name: str, node: str, title: str, context: Mapping[str, Any]
 def gather(run: Run, name: str) -> bool:
     """Merge a strand's work into the task's. One that conflicts is left out, to be done again on top."""
     strand = Task.get_by_id(run.task.context["strands"][name]["id"])
+    run.fetch(strand)
     head = workspace.open_worktree(run)
     if strand.head and not run.repository.is_ancestor(strand.head, head):
         if run.repository.merge(head, strand.head).conflicts:

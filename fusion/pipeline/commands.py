@@ -14,7 +14,7 @@ from fusion.text import listed, one_line
 
 def furnish(run: ProjectRun, worktree: Worktree) -> None:
     """Give a checkout what it needs and git does not put there."""
-    submodules.fill(worktree, f"refs/heads/{run.settings.target_branch}", run.project.folder / "submodules")
+    submodules.fill(worktree, run.repository.ref(run.settings.target_branch), run.project.folder / "submodules")
     copies.copy_in(worktree, run.settings.copy_files)
 
 

@@ -29,7 +29,9 @@ from fusion.pipeline import (
 )
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Primitives, Visit
+from fusion.repo import sharing
 from fusion.sandbox.shell import NoSandbox
+from fusion.stop import Stopped
 from fusion.store import events
 from fusion.tasks import gate, transition
 from fusion.tasks.models import Task
@@ -37,6 +39,7 @@ from fusion.text import clipped
 from fusion.workflow.outcomes import Ask, Hold, Outcome, Wait
 
 LONGEST_REASON = 2000
+RETRY_REMOTE = 15.0
 
 _GIVING_UP = (Ask.ERROR, Ask.DECISION, Ask.BUDGET, Ask.MODEL, Ask.TARGET)
 ASKS: dict[type[Exception], Ask] = {
@@ -55,9 +58,16 @@ def run_node(attempt: Attempt) -> Conclusion:
     visit = Visit(task.context, run.settings, _primitives(run), *where, run)
     try:
         scripting.require_approval(run)
+        run.fetch(task)
         outcome = task.kind.run(visit)
     except Wait as waiting:
         return partial(_wait, run, waiting)
+    except sharing.Unreachable as error:
+        if run.current().committing:  # The push may have arrived, so nothing may be said until that is known.
+            attempt.report(str(error))
+            attempt.stop.sleep(RETRY_REMOTE / 3)
+            raise Stopped from error
+        return partial(_wait, run, Wait(f"{error} It goes on by itself once git can.", RETRY_REMOTE))
     except Hold as held:
         return partial(_hold, attempt.job, held)
     except tuple(ASKS) as error:

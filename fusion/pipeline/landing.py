@@ -8,8 +8,8 @@ from fusion.pipeline import hooking, merge_queue, spreading, workspace
 from fusion.pipeline.merge_queue import Layer
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Conflicted, Landed, Misplaced, Missed, Rejected, Tested
-from fusion.repo import diffs, target
-from fusion.store.database import transaction
+from fusion.repo import diffs, sharing, target
+from fusion.repo.git import GitError
 from fusion.tasks import authoring, changes, shares, transition
 from fusion.tasks.models import Task
 from fusion.workflow.outcomes import Ask, Hold
@@ -20,12 +20,16 @@ SLOWEST_RECHECK = 15.0
 def land(run: Run) -> Landed | Conflicted | Misplaced | Rejected | Tested | Missed:
     if landed := spreading.resume(run):
         return landed
-    if run.task.candidate:
-        with target.moving(run.repository):
-            if run.repository.contains(run.settings.target_branch, run.task.candidate):
-                return Landed(run.task.candidate)  # With another task's batch, or as the server died.
+    if _has_arrived(run):
+        return Landed(run.task.candidate or "")  # With another task's batch, or as the server died.
+    if run.repository.is_shared:
+        look = sharing.fence_off if run.task.committing else sharing.look
+        run.seen = look(run.repository, run.settings.target_branch)
+        run.target_tip = run.seen.tip
+        if _has_arrived(run):
+            return Landed(run.task.candidate or "")
     if run.task.committing:
-        _call_off([run.task.id])
+        _call_off(run, [run.task.id])
         raise Postponed(0)  # It was admitted only to record a landing. To make one, it queues like any other.
     workspace.latest(run)
     if authoring.has_unread_comment(run.task):
@@ -48,6 +52,13 @@ def land(run: Run) -> Landed | Conflicted | Misplaced | Rejected | Tested | Miss
         case _:
             is_there = run.task.merges or changes.is_in(run.repository, run.target_tip, run.task)
             return Missed.ALREADY_THERE if is_there else Missed.NOTHING_TO_LAND
+
+
+def _has_arrived(run: Run) -> bool:
+    if not run.task.candidate:
+        return False
+    with target.moving(run.repository):
+        return run.repository.contains(run.settings.target_branch, run.task.candidate)
 
 
 def _land_with_others(run: Run, bottom: Layer) -> Landed | Tested | Missed:
@@ -85,10 +96,12 @@ def _move_target(run: Run, layers: list[Layer]) -> set[str]:
     try:
         if run.project.is_workspace:
             spreading.carry_out(run, moves)
+        elif run.seen:
+            _push(run, run.seen, layers)
         else:
             target.fast_forward(run.repository, run.settings.target_branch, run.target_tip, layers[-1].commit)
     except (target.TargetMoved, target.CheckoutInTheWay) as error:
-        _call_off([task.id for task in tasks])
+        _call_off(run, [task.id for task in tasks])
         if isinstance(error, target.TargetMoved):
             raise
         blocked = {each.task.id for each in layers if _touches(run, each, error.files)}
@@ -98,6 +111,15 @@ def _move_target(run: Run, layers: list[Layer]) -> set[str]:
         reason = f"{error} It lands by itself once that is clear."
         raise Hold(Ask.CHECKOUT, reason, recheck_in=min(max(waited / 10, 0.5), SLOWEST_RECHECK)) from None
     return set()
+
+
+def _push(run: Run, seen: sharing.Seen, layers: list[Layer]) -> None:
+    try:
+        sharing.move(run.repository, run.settings.target_branch, seen, layers[-1].commit)
+    except GitError as error:
+        if not isinstance(error, sharing.Unreachable):  # It was refused, so the others need not wait for this one.
+            _call_off(run, [each.task.id for each in layers])
+        raise
 
 
 def _has_left(run: Run, now: Task, was: Task) -> bool:
@@ -110,8 +132,8 @@ def _touches(run: Run, layer: Layer, files: list[str]) -> bool:
     return any(path in files for file in changed for path in (file.old_path, file.path))
 
 
-def _call_off(task_ids: list[str]) -> None:
-    with transaction():
+def _call_off(run: Run, task_ids: list[str]) -> None:
+    with run.attempt.transaction():
         for task_id in task_ids:
             transition.call_off_commit(Task.get_by_id(task_id))
 

@@ -69,10 +69,11 @@ def needs_a_person(run: Run, task: Task) -> str | None:
 def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:
     """A task that does not fit, or has anything still to do, is left to find that out in its own turn."""
     layers = [bottom]
-    for task_id in gate.merge_queue(run.project, LARGEST_BATCH):
-        if task_id == run.task.id or task_id in left_out:
-            continue
-        if (task := Task.get_by_id(task_id)).node.kind != run.task.node.kind:  # It lands another way.
+    queued = gate.merge_queue(run.project, LARGEST_BATCH)
+    others = [Task.get_by_id(each) for each in queued if each != run.task.id and each not in left_out]
+    run.fetch(*others)
+    for task in others:
+        if task.node.kind != run.task.node.kind:  # It lands another way.
             continue
         if task.ask or task.committing or task.start_anew or not task.head or not hooking.is_satisfied(run, task):
             continue
@@ -81,7 +82,7 @@ def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:
         may_join = partial(spreading.may_join, run, task, bottom.commit)
         if not may_join(task.base or task.head, task.head):
             continue
-        if TaskBranch(run.project, task.id, run.settings.target_branch).is_at(task.head):
+        if not task.is_here or TaskBranch(run.project, task.id, run.settings.target_branch).is_at(task.head):
             fitted = layer(run, task, layers[-1].commit)
             if isinstance(fitted, Layer) and may_join(layers[-1].commit, fitted.commit):  # A merge follows renames.
                 layers.append(fitted)

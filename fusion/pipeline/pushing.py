@@ -21,7 +21,7 @@ FIRST_WAIT = 15.0
 def push(attempt: Attempt) -> Conclusion | None:
     project = Project.get_by_id(attempt.job.project_id)
     chosen = settings.of(project)
-    if not chosen.push_after_landing:
+    if not chosen.push_after_landing or project.is_shared:  # A shared project lands by pushing.
         return None
     if project.is_workspace:
         return _push_members(project)

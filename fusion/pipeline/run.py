@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fusion.engine.jobs import Attempt
+from fusion.repo import sharing
 from fusion.repo.branch import TaskBranch
 from fusion.repo.repository import Repository
 from fusion.repo.worktree import Worktree
@@ -29,6 +30,7 @@ class ProjectRun:
     @cached_property
     def target_tip(self) -> str:
         """As first seen by this attempt."""
+        sharing.refresh(self.repository, self.settings.target_branch)
         return self.repository.tip(self.settings.target_branch)
 
     def shell(self, worktree: Worktree, *, network: bool = False, readable: Sequence[Path] = ()) -> Shell:
@@ -44,6 +46,7 @@ class Run(ProjectRun):
         super().__init__(attempt, self.task.project)
         self.branch = TaskBranch(self.project, self.task.id, self.settings.target_branch)
         self.repository = self.branch.repository
+        self.seen: sharing.Seen | None = None  # A shared project's remote, as this attempt's landing found it.
 
     @property
     def head(self) -> str:
@@ -63,7 +66,21 @@ class Run(ProjectRun):
             self.task.save()
             self.attempt.announce_progress()
 
+    def fetch(self, *tasks: Task) -> None:
+        """In a shared project, have their work, which another node may have done."""
+        elsewhere = (task.head for task in tasks if not (task.machines and task.is_here) or task.start_anew)
+        sharing.refresh(self.repository, self.settings.target_branch, *elsewhere)
+
+    def publish(self, head: str | None) -> None:
+        """Before it is stored, so that any node can go on from what is stored."""
+        if head and head != self.task.head:
+            sharing.publish(self.repository, {self.task.id: head})
+
     def note_head(self, head: str | None, label: str = "Work in progress", *, base: str | None = None) -> None:
+        self.publish(head)
+        self.store_head(head, label, base=base)
+
+    def store_head(self, head: str | None, label: str, *, base: str | None = None) -> None:
         if head and head != self.task.head:
             with self.editing() as task:
                 task.head, task.base = head, base or task.base

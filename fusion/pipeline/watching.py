@@ -9,6 +9,7 @@ from fusion.engine import jobs
 from fusion.engine.engine import Conclusion
 from fusion.engine.jobs import Attempt, Job
 from fusion.pipeline.commit_message import TRAILER
+from fusion.repo import sharing
 from fusion.repo.repository import Repository
 from fusion.store import settings
 from fusion.store.projects import Project
@@ -26,6 +27,7 @@ CARDS_A_LOOK = 200
 def watch(attempt: Attempt) -> Conclusion:
     project = Project.get_by_id(attempt.job.project_id)
     repository, branch = Repository(project), settings.of(project).target_branch
+    sharing.refresh(repository, branch)
     tip = repository.tip(branch)
 
     @cache
@@ -35,6 +37,7 @@ def watch(attempt: Attempt) -> Conclusion:
         return bool(found.status or found.text)
 
     cards = list(_watched(project.id).where(Task.seen_tip != tip).limit(CARDS_A_LOOK))
+    sharing.refresh(repository, branch, *(task.head for task in cards))
     landed = {task.id for task in cards if task.candidate and repository.is_ancestor(task.candidate, tip)}
     landed |= {task.id for task in cards if (own := shares.of(task)) and shares.arrived(repository, own) == own}
     merged = {task.id for task in cards if has_commits_by_hand(task.seen_tip) and is_in(repository, tip, task)}

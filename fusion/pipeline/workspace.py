@@ -10,7 +10,7 @@ from fusion.repo import diffs
 from fusion.repo.branch import Leftovers
 from fusion.repo.repository import Merge
 from fusion.sandbox.shell import require_sandbox
-from fusion.store import events
+from fusion.store import events, identity, nodes
 from fusion.tasks import authoring, dependencies
 from fusion.tasks.evidence import Purpose
 from fusion.tasks.models import Task
@@ -99,23 +99,25 @@ def set_aside(run: Run) -> dict[str, str]:
 def put_away(run: Run) -> None:
     if run.task.head or run.branch.worktree.admin:
         head = run.branch.save()
-        if not run.task.start_anew:
+        if not run.task.start_anew and run.task.is_here and not (run.repository.is_shared and run.task.commit):
             run.note_head(head)
         run.branch.remove()
 
 
 def open_worktree(run: Run) -> str:
     """Make it if need be, and commit what is in it. Returns the head."""
-    if run.task.head and not run.task.start_anew:
+    if run.task.head and not run.task.start_anew and run.task.is_here:
         run.note_head(run.branch.open(run.task.head))
     else:
         commit = run.task.head or run.target_tip
         run.branch.start(commit)
         base = (run.task.base or run.branch.base(commit)) if run.task.head else commit
         with run.attempt.transaction():
-            run.note_head(commit, "The start", base=base)
+            run.store_head(commit, "The start", base=base)
             with run.editing() as task:
                 task.start_anew, task.base = False, base
+                if task.project.is_shared:
+                    _take_over(task)
     if run.task.base and is_adrift(run, run.task):
         if run.repository.is_ancestor(run.task.base, run.head):
             _note_merge(run, *run.branch.replay(run.task.base, run.target_tip))
@@ -128,12 +130,21 @@ def open_worktree(run: Run) -> str:
     return run.head
 
 
+def _take_over(task: Task) -> None:
+    here = identity.node_id()
+    if not task.is_here:
+        text = f"It goes on at {nodes.name_of(here)}, from its last checkpoint on {nodes.name_of(task.holder)}."
+        events.record("task:handed-over", text, task.project_id, task.id)
+    task.machines = [*(each for each in task.machines if each != here), here]
+
+
 def _note_merge(run: Run, head: str, merge: Merge) -> Merge:
     """Some conflicts, as in a binary file, leave no marker. They count as open for as long as the file is untouched."""
     git = run.repository.git
     unmarked = {path: diffs.blob(git, head, path) for path in merge.conflicts if not diffs.holds(git, head, path)}
+    run.publish(head)
     with run.attempt.transaction():
-        run.note_head(head, f"Brought up to date with {run.settings.target_branch}", base=run.target_tip)
+        run.store_head(head, f"Brought up to date with {run.settings.target_branch}", base=run.target_tip)
         with run.editing() as task:
             conflicted = sorted({*task.context.get("conflicted", []), *merge.conflicts})
             unmarked = {**task.context.get("unmarked", {}), **unmarked}

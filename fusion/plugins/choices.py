@@ -11,15 +11,26 @@ from fusion.store.secrets import Secret
 from fusion.text import listed, one_line
 
 
-def resolve(row: Plugin, manifest: Manifest) -> dict[str, Any]:
-    """For the plugin itself. Raises BadInput while it cannot run with them, as after an upgrade that changed one."""
-    values = {}
+def resolve(row: Plugin, manifest: Manifest) -> tuple[dict[str, Any], str]:
+    """The values for the plugin itself, and any reason why it cannot run with them."""
+    values, problems = {}, []
     for key, setting in manifest.settings.items():
-        stored = secrets.reveal(_prefix(row) + key) if setting.type == "secret" else row.settings.get(key)
-        values[key] = setting.unset if stored is None else setting.checked(key, stored)
+        stored = row.settings.get(key, secrets.reveal(_prefix(row) + key) if setting.type == "secret" else None)
+        try:
+            values[key] = setting.unset if stored is None else setting.checked(key, stored)
+        except BadInput as problem:  # An upgrade has changed the setting.
+            values[key] = setting.unset
+            problems.append(str(problem))
     if missing := [key for key, each in manifest.settings.items() if each.required and values[key] in (None, "")]:
-        raise BadInput(f"It starts once you set {listed(missing, 10)}.")
-    return values
+        problems.append(f"It starts once you set {listed(missing, 10)}.")
+    return values, " ".join(problems)
+
+
+def fit(row: Plugin) -> None:
+    """Seal any value that an upgrade has made a secret. The caller holds the transaction, and saves the row."""
+    for key in [key for key in row.settings if row.manifest["settings"].get(key, {}).get("type") == "secret"]:
+        secrets.save(_prefix(row) + key, str(row.settings[key]))
+        row.settings = {name: each for name, each in row.settings.items() if name != key}
 
 
 def shown(row: Plugin, manifest: Manifest) -> dict[str, Any]:

@@ -3,11 +3,12 @@
 import json
 import logging
 import re
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType, ModuleType
+from types import MappingProxyType
 from typing import Any
 from urllib.parse import quote, quote_plus, urlencode
 
@@ -28,6 +29,7 @@ from fusion.text import clipped, one_line
 
 LARGEST_VALUE = 100_000
 MOST_TASKS = 1000
+SHORTEST_SECRET = 6  # Taking a shorter one out of every text would garble them, and give it away.
 
 _BUTTON = Markup(
     '<form class="inline" method="post" action="{0}" hx-post="{0}" hx-target="body" hx-swap="none" hx-sync="this:drop">'
@@ -45,10 +47,16 @@ class Context:
     """Fusion's copy of the plugin's files."""
 
     def __init__(
-        self, row: Plugin, folder: Path, values: Mapping[str, Any], hidden: list[str], find: Callable[[str], ModuleType]
+        self,
+        row: Plugin,
+        folder: Path,
+        values: Mapping[str, Any],
+        hidden: list[str],
+        find: Callable[[str], views.Dependency],
     ) -> None:
         self._id, self._slug, self._project, self._find = row.id, row.slug, Project.get_by_id(row.project_id), find
-        self._hidden = {each for one in hidden for each in (one, quote(one), quote_plus(one), repr(one)[1:-1]) if each}
+        spellings = (str, quote, quote_plus, lambda text: repr(text)[1:-1], lambda text: json.dumps(text)[1:-1])
+        self._hidden = {spell(one) for one in hidden for spell in spellings if len(one) >= SHORTEST_SECRET}
         self.project = views.Project(self._project.id, self._project.name, self._project.path)
         self.settings, self.folder = MappingProxyType(dict(values)), folder
         self.log = logging.Logger(f"fusion.plugins.{row.slug}")
@@ -84,7 +92,7 @@ class Context:
     def comment(self, task_id: str, text: str) -> None:
         """The task's agents get it as a message. It is no answer to a question that waits for the user."""
         with self._acting(), transaction():
-            authoring.note(self._own(task_id), clipped(text, LARGEST_VALUE))
+            authoring.note(self._own(task_id), clipped(self.scrubbed(text), LARGEST_VALUE))
 
     def get(self, key: str, default: Any = None, *, task_id: str = "") -> Any:
         with self._acting():
@@ -113,11 +121,11 @@ class Context:
         if not re.fullmatch(r"[\w-]{1,40}", name) or len(json.dumps([text, data], allow_nan=False)) > LARGEST_VALUE:
             raise BadInput(f"An event's name is one short word, and it can hold {LARGEST_VALUE:,} characters.")
         with self._acting(), transaction():
-            subject = task_id and self._own(task_id).id
+            subject, data = task_id and self._own(task_id).id, json.loads(self.scrubbed(json.dumps(data)))
             events.record(f"plugin:{self._slug}:{name}", self.scrubbed(text), self.project.id, subject, **data)
 
-    def plugin(self, plugin_id: str) -> ModuleType:
-        """The module of a plugin that the manifest depends on. Ask each time, since it may have been reloaded."""
+    def plugin(self, plugin_id: str) -> views.Dependency:
+        """A plugin that the manifest depends on. Ask each time, since it may have been reloaded."""
         return self._find(plugin_id)
 
     def url(self, path: str, **query: object) -> str:
@@ -154,7 +162,7 @@ class Context:
 
     @contextmanager
     def _acting(self) -> Iterator[None]:
-        if self.is_over:
+        if self.is_over and not isinstance(threading.current_thread(), calls.Call):  # A call under way may finish.
             raise WrongState(f"This copy of the plugin {self._slug} has been stopped.", "PLUGIN_STOPPED")
         with calls.in_fusion(), events.acting(actor=actor(self._slug)):
             yield

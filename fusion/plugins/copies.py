@@ -5,6 +5,7 @@ So a change to the folder, as by a task that lands there, runs no code, and a re
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -30,8 +31,7 @@ _LEFT_OUT = ("__pycache__", "node_modules", "venv", "build", "dist")
 
 def on_offer() -> list[str]:
     """Sources that can be installed by name. Listing them runs none of their code."""
-    examples = [f"example:{each.parent.name}" for each in sorted(EXAMPLES.glob(f"*/{manifest.FILE}"))]
-    return [*examples, *(f"package:{name}" for name in sorted(_entry_points().names))]
+    return [*_examples(), *(f"package:{name}" for name in sorted(_entry_points().names))]
 
 
 def source_named(given: str) -> str:
@@ -67,8 +67,8 @@ def take(source: str) -> str:
     manifest.read(folder)
     if not (folder / f"{MODULE}.py").is_file():
         raise BadInput(f"{folder} has no {MODULE}.py, which is where a plugin's code begins.")
-    at("").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=at("")) as scratch:
+    _root().mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=_root()) as scratch:
         draft, digest = Path(scratch, "draft"), hashlib.sha256()
         try:
             for name, content in _files(folder):
@@ -84,7 +84,15 @@ def take(source: str) -> str:
 
 
 def at(digest: str) -> Path:
-    return home() / "plugins" / digest
+    """An imported board can hold any text there, so it is never taken for a path."""
+    return _root() / (digest if re.fullmatch("[0-9a-f]{20}", digest) else "none")
+
+
+def is_here(digest: str, source: str) -> bool:
+    """A copy that is missing is taken again if the source is Fusion's own example, with the very same files."""
+    if not at(digest).is_dir() and source in _examples():
+        discard(take(source))
+    return at(digest).is_dir()
 
 
 def discard(*digests: str) -> None:
@@ -92,6 +100,14 @@ def discard(*digests: str) -> None:
     for digest in filter(None, digests):
         if not Plugin.select().where((Plugin.digest == digest) | (Plugin.candidate == digest)).exists():
             shutil.rmtree(at(digest), ignore_errors=True)
+
+
+def _root() -> Path:
+    return home() / "plugins"
+
+
+def _examples() -> list[str]:
+    return [f"example:{each.parent.name}" for each in sorted(EXAMPLES.glob(f"*/{manifest.FILE}"))]
 
 
 def _files(folder: Path) -> Iterator[tuple[Path, bytes]]:

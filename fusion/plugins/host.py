@@ -1,24 +1,24 @@
 """Keeping the plugins that run in this process in step with what the database says."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from enum import Enum, auto
 from functools import partial
-from types import ModuleType
 
 from fusion.engine import presence
 from fusion.errors import BadInput, FusionError, WrongState
-from fusion.plugins import choices, copies, manifest, models, offers, running
+from fusion.plugins import choices, copies, manifest, models, offers, running, views
 from fusion.plugins.context import Context
 from fusion.plugins.instance import HOOK_SECONDS, IMPORT_SECONDS, Failed, Instance, note_error
 from fusion.plugins.manifest import Manifest
 from fusion.plugins.models import Plugin
 from fusion.plugins.offers import hooks, schedule
 from fusion.store.changes import Change, announce, listening
-from fusion.store.database import db, transaction
+from fusion.store.database import db, postgres, transaction
 from fusion.text import listed
 
 log = logging.getLogger(__name__)
@@ -34,9 +34,14 @@ class _Waits(Exception):
     pass
 
 
+class _NeedsSettings(_Waits):
+    pass
+
+
+_NO_FILES = "NO_FILES"
 _lock = threading.RLock()
 _mode: Mode | None = None
-_dealt_with: dict[int, tuple[str, str]] = {}  # By row: the generation, and the dependencies that it lacked.
+_dealt_with: dict[int, tuple[str, ...]] = {}  # By row, what `_situation` was.
 
 
 @contextmanager
@@ -54,7 +59,7 @@ def serving() -> Iterator[None]:
             db.close()
 
     def notice(change: Change) -> None:
-        if change.project_id is None and not (change.unseen or change.chatter):
+        if change == Change() or change.subject == models.SUBJECT:
             wake.set()
 
     with _open(Mode.SERVE), listening(notice):
@@ -76,11 +81,11 @@ def borrowing() -> Iterator[None]:
 
 def settle(row_id: int) -> None:
     """Return once the row's latest generation has been acted on, here or by the server."""
-    if _mode is Mode.SERVE or not presence.engine_is_up():
-        with _open(Mode.TRY):
-            return sync()
     deadline = time.monotonic() + IMPORT_SECONDS + 4 * HOOK_SECONDS
     while (row := Plugin.with_id(row_id)) and not row.is_settled:
+        if _mode is Mode.SERVE or not presence.engine_is_here():
+            with _open(Mode.TRY):
+                return sync()
         if time.monotonic() > deadline:
             raise WrongState(f"The server has not dealt with {row.name} yet. `fusion plugin list` shows when it has.")
         time.sleep(0.01)
@@ -92,6 +97,7 @@ def sync() -> None:
         if not _mode:
             return
         rows = models.in_order(models.every())
+        rows = _worth_borrowing(rows) if _mode is Mode.BORROW else rows
         able: set[tuple[int, str]] = set()
         for row in rows:
             if row.enabled and all((row.project_id, each) in able for each in row.needs):
@@ -103,9 +109,25 @@ def sync() -> None:
         for gone in _dealt_with.keys() - {row.id for row in rows}:
             del _dealt_with[gone]
         for row in rows:
-            if _dealt_with.get(row.id) != (row.generation, _lacking(row.project_id, row.needs)):
-                _bring_up_to_date(row)
-                _dealt_with[row.id] = row.generation, _lacking(row.project_id, row.needs)
+            is_another_nodes = row.candidate and postgres() and not copies.is_here(row.candidate, row.source)
+            if _dealt_with.get(row.id) != _situation(row) and not is_another_nodes:
+                # What a plugin prints must not get into a command's own output.
+                with nullcontext() if _mode is Mode.SERVE else redirect_stdout(sys.stderr):
+                    _bring_up_to_date(row)
+                _dealt_with[row.id] = _situation(row)
+
+
+def _worth_borrowing(rows: list[Plugin]) -> list[Plugin]:
+    """Those that work and add something that a command can name, with what they depend on."""
+    wanted: set[tuple[int, str]] = set()
+    for row in reversed(rows):
+        if row.is_loaded and (models.NAMED & row.adds.keys() or (row.project_id, row.slug) in wanted):
+            wanted |= {(row.project_id, slug) for slug in (row.slug, *row.needs)}
+    return [row for row in rows if (row.project_id, row.slug) in wanted]
+
+
+def _situation(row: Plugin) -> tuple[str, ...]:
+    return row.generation, row.digest, _lacking(row.project_id, row.needs)
 
 
 @contextmanager
@@ -128,55 +150,59 @@ def _open(mode: Mode) -> Iterator[None]:
 def _bring_up_to_date(row: Plugin) -> None:
     error = reason = ""
     if row.enabled and row.candidate and _mode is not Mode.BORROW:
-        try:
-            _start(row, row.candidate)
-        except _Waits:
-            pass  # It is taken all the same, or its new settings could never be given.
-        except FusionError as failure:
-            error, row.candidate = f"The reload failed, so version {row.version} stays. {failure}", ""
-        if row.candidate:
-            row.digest, row.manifest = row.candidate, manifest.read(copies.at(row.candidate)).model_dump(mode="json")
+        error = _try_candidate(row)
     old = running.with_id(row.id)
     if row.enabled and not (old and (error or old.generation == row.generation) and not _is_orphan(old)):
         try:
-            _start(row, row.digest, keeping_the_old=False)
+            if old:
+                _stop(old)
+            _start(row, row.digest)
         except _Waits as waits:
             reason = str(waits)
         except FusionError as failure:
+            if failure.code == _NO_FILES and postgres():  # The page of nodes shows which of them lack it.
+                return
             error = error or f"It could not start. {failure}"
     if _mode is Mode.SERVE or (_mode is Mode.TRY and not row.error):  # Only the server can tell that an error is over.
         _report(row, error, reason)
 
 
-def _start(row: Plugin, digest: str, *, keeping_the_old: bool = True) -> None:
-    old = running.with_id(row.id)
-    if old and not keeping_the_old:
-        _stop(old)
-        old = None
-    new = _make(row, digest)
+def _try_candidate(row: Plugin) -> str:
+    """Returns the error, if the old version stays."""
+    try:
+        # One that imports, and lacks only a setting, is taken all the same. Or that setting could never be given.
+        with suppress(_NeedsSettings):
+            _start(row, row.candidate)
+    except (FusionError, _Waits) as failure:
+        return f"The reload failed, so version {row.version} stays. {failure}"
+    row.digest, row.manifest = row.candidate, manifest.read(copies.at(row.candidate)).model_dump(mode="json")
+    return ""
+
+
+def _start(row: Plugin, digest: str) -> None:
+    if not copies.is_here(digest, row.source):
+        raise Failed(
+            f"That version's files are not on this machine. Reload it to take them from {row.source}.", _NO_FILES
+        )
+    declared = manifest.read(folder := copies.at(digest))
+    if lacking := _lacking(row.project_id, declared.dependencies):
+        raise _Waits(f"It starts once {lacking} has. Install and enable what it depends on.")
+    values, problem = choices.resolve(row, declared)
+    if problem and digest == row.digest:
+        raise _NeedsSettings(problem)
+    hidden = [values[key] for key, each in declared.settings.items() if each.type == "secret"]
+    new = Instance(row, declared, Context(row, folder, values, hidden, partial(_dependency, row.project_id, declared)))
     try:
         new.load()
         offers.gather(new)
-        _swap(old, new)
+        if problem:
+            raise _NeedsSettings(problem)
+        _swap(running.with_id(row.id), new)
     except BaseException:
         new.forget()
         raise
     finally:
         offers.publish()
-
-
-def _make(row: Plugin, digest: str) -> Instance:
-    if not (folder := copies.at(digest)).is_dir():
-        raise Failed(f"Its files are not on this machine. Reload it to take them from {row.source}.")
-    declared: Manifest = manifest.read(folder)
-    if lacking := _lacking(row.project_id, declared.dependencies):
-        raise _Waits(f"It starts once {lacking} has. Install and enable what it depends on.")
-    try:
-        values = choices.resolve(row, declared)
-    except BadInput as problem:
-        raise _Waits(str(problem)) from None
-    hidden = [values[key] for key, each in declared.settings.items() if each.type == "secret"]
-    return Instance(row, declared, Context(row, folder, values, hidden, partial(_module, row.project_id, declared)))
 
 
 def _swap(old: Instance | None, new: Instance) -> None:
@@ -218,11 +244,12 @@ def _report(tried: Plugin, error: str, reason: str) -> None:
             return
         was = row.state, row.digest
         if instance:
-            hooks.subscribe(row)
+            hooks.subscribe(row, list(instance.offered["hooks"]))
             row.adds = {sort: list(found) for sort, found in instance.offered.items() if found}
         row.error = row.error if row.is_loaded and instance else ""
         row.digest, row.manifest, row.candidate = tried.digest, tried.manifest, ""
         row.is_settled, row.is_loaded, row.reason = True, bool(instance), reason
+        choices.fit(row)
         row.save()
         schedule.follow(row, instance)
         if error and (error != tried.error or not tried.is_settled):
@@ -244,7 +271,7 @@ def _is_orphan(instance: Instance) -> bool:
     return bool(_lacking(instance.project_id, instance.manifest.dependencies))
 
 
-def _module(project_id: int, declared: Manifest, slug: str) -> ModuleType:
+def _dependency(project_id: int, declared: Manifest, slug: str) -> views.Dependency:
     if slug not in declared.dependencies or not (other := running.named(project_id, slug)):
         raise BadInput(f"{declared.name} does not depend on {slug}. Add it to `dependencies` in {manifest.FILE}.")
-    return other.module
+    return views.Dependency(other.module, other.context)

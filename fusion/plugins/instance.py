@@ -68,6 +68,11 @@ class Instance:
             said = " ".join(str(error).replace(repr(self.module), copies.MODULE).split())
             raise Failed(f"A hook is wrong: {said}. The hooks are {', '.join(known)}.") from None
         self.offered["hooks"] = {name: None for name in known if self.hook(name).get_hookimpls()}
+        for name, each in vars(self.module).items():
+            if name in known and not self.has(name):
+                raise Failed(f"{name} is never called, since it lacks @sdk.hook.")
+            if inspect.iscoroutinefunction(each) and (self.has(name) or hasattr(each, marks.ATTRIBUTE)):
+                raise Failed(f"{name} is async, and Fusion calls plain functions. Inside one, use asyncio.run.")
 
     def forget(self) -> None:
         self.context.is_over = True
@@ -75,8 +80,14 @@ class Instance:
             sys.modules.pop(name, None)
 
     def marked(self, kind: type[Kind]) -> list[Kind]:
+        """Raises Failed if one of them needs an argument that it will not be given."""
         functions = dict.fromkeys(each for each in vars(self.module).values() if inspect.isfunction(each))
-        return [mark for each in functions for mark in getattr(each, marks.ATTRIBUTE, ()) if isinstance(mark, kind)]
+        found = [mark for each in functions for mark in getattr(each, marks.ATTRIBUTE, ()) if isinstance(mark, kind)]
+        for mark in found:
+            for name, each in inspect.signature(mark.function).parameters.items():
+                if name not in mark.given and each.default is each.empty:
+                    raise Failed(f"{mark.function.__name__} takes {name}. It can take {', '.join(mark.given)}.")
+        return found
 
     def has(self, hook: str) -> bool:
         return hook in self.offered["hooks"]

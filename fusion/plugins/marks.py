@@ -1,5 +1,7 @@
 """Decorators that say what a plugin's function is for. They leave the function as it is, so a test can call it."""
 
+import inspect
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -18,6 +20,11 @@ class Mark:
     def name(self) -> str:
         return self.function.__name__.lower().replace("_", "-")
 
+    @property
+    def given(self) -> Sequence[str]:
+        """The arguments that its function can take."""
+        return ("ctx",)
+
 
 @dataclass(frozen=True)
 class Route(Mark):
@@ -25,11 +32,19 @@ class Route(Mark):
     path: str
     seconds: float
 
+    @property
+    def given(self) -> Sequence[str]:
+        return ("ctx", "request", *re.findall(r"(\w+)>", self.path))
+
 
 @dataclass(frozen=True)
 class Tool(Mark):
     read_only: bool
     seconds: float
+
+    @property
+    def given(self) -> Sequence[str]:
+        return list(inspect.signature(self.function).parameters)
 
 
 @dataclass(frozen=True)
@@ -37,6 +52,10 @@ class Node(Mark):
     options: type[Options]
     outcomes: Sequence[str]
     seconds: float
+
+    @property
+    def given(self) -> Sequence[str]:
+        return ("ctx", "step")
 
 
 @dataclass(frozen=True)
@@ -50,6 +69,10 @@ class Provider(Mark):
     label: str
     private: bool
 
+    @property
+    def given(self) -> Sequence[str]:
+        return ("ctx", "search")
+
 
 @dataclass(frozen=True)
 class Backend(Mark):
@@ -61,12 +84,12 @@ def route(method: str, path: str, *, seconds: float = 30) -> Callable[[Function]
     return _marking(Route, method.upper(), path, seconds)
 
 
-def tool(*, read_only: bool = False, seconds: float = 60) -> Callable[[Function], Function]:
+def tool(*bare: object, read_only: bool = False, seconds: float = 60) -> Callable[[Function], Function]:
     """Agents see its docstring and its annotated arguments, but for `ctx` and `task`.
 
     One that is `read_only` goes to planners and reviewers too, and may be called again after a crash.
     """
-    return _marking(Tool, read_only, seconds)
+    return _marking(Tool, *bare, read_only, seconds)
 
 
 def node(
@@ -86,12 +109,15 @@ def research_provider(label: str, *, private: bool = False) -> Callable[[Functio
     return _marking(Provider, label, private)
 
 
-def memory_backend(*, writable: bool = True) -> Callable[[Function], Function]:
+def memory_backend(*bare: object, writable: bool = True) -> Callable[[Function], Function]:
     """It may take `ctx`, and returns an object with the methods of `MemoryBackend`."""
-    return _marking(Backend, writable)
+    return _marking(Backend, *bare, writable)
 
 
 def _marking(kind: Callable[..., Mark], *fields: object) -> Callable[[Function], Function]:
+    if any(map(inspect.isfunction, fields)):
+        raise TypeError("This decorator needs brackets, as in @sdk.tool() or @sdk.job('0 9 * * *')")
+
     def mark(function: Function) -> Function:
         setattr(function, ATTRIBUTE, [*getattr(function, ATTRIBUTE, ()), kind(function, *fields)])
         return function

@@ -1,6 +1,7 @@
 """A plugin as one project has it, and what it has stored."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -72,6 +73,11 @@ class Plugin(Row):
         return list(self.manifest["dependencies"])
 
     @property
+    def label(self) -> str:
+        """What the nodes that run it go by."""
+        return f"plugin:{self.slug}"
+
+    @property
     def path(self) -> str:
         """Where the settings page shows it."""
         return f"/settings?projectId={self.project_id}#plugin-{self.slug}"
@@ -123,11 +129,25 @@ def find(project: Project, slug: str) -> Plugin:
 
 
 def in_order(rows: Iterable[Plugin]) -> list[Plugin]:
-    """Each comes after those that it depends on."""
-    known = {(row.project_id, row.slug): row for row in rows}
-    needs = {key: [(key[0], each) for each in row.needs] for key, row in known.items()}
+    """Each comes after those that it depends on. Any in a cycle come last, and wait for each other."""
+    known, ordered = {(row.project_id, row.slug): row for row in rows}, []
+    with suppress(CycleError):
+        (sorter := _sorter(known.values())).prepare()
+    while ready := sorter.get_ready():
+        sorter.done(*ready)
+        ordered += [known.pop(key) for key in ready if key in known]
+    return [*ordered, *known.values()]
+
+
+def require_no_cycle(rows: Iterable[Plugin]) -> None:
     try:
-        return [known[key] for key in TopologicalSorter(needs).static_order() if key in known]
+        _sorter(rows).prepare()
     except CycleError as error:
         circle = " → ".join(slug for _, slug in reversed(error.args[1]))
         raise BadInput(f"These plugins would depend on each other: {circle}.", "PLUGIN_CYCLE") from None
+
+
+def _sorter(rows: Iterable[Plugin]) -> "TopologicalSorter[tuple[int, str]]":
+    return TopologicalSorter(
+        {(row.project_id, row.slug): [(row.project_id, each) for each in row.needs] for row in rows}
+    )

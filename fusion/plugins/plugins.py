@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from peewee import ModelSelect
 
-from fusion.errors import BadInput
+from fusion.engine import presence
+from fusion.errors import BadInput, WrongState
 from fusion.plugins import choices, copies, host, manifest, models
 from fusion.plugins.instance import Failed
 from fusion.plugins.models import Plugin, PluginValue
@@ -90,7 +91,10 @@ def _offer(row: Plugin, digest: str) -> None:
     if declared.id != row.slug:
         raise BadInput(f"{row.source} now holds the plugin {declared.id}. Install that, and remove {row.slug}.")
     upgraded = Plugin(project=row.project_id, slug=row.slug, manifest=declared.model_dump(mode="json"))
-    models.in_order([*Plugin.select().where(Plugin.project == row.project_id), upgraded])
+    others = list(Plugin.select().where(Plugin.project == row.project_id))
+    if (busy := next((each for each in others if each.candidate), None)) and presence.engine_is_here():
+        raise WrongState(f"{busy.name} is being reloaded. Try again once it has been.", "PLUGIN_BUSY")
+    models.require_no_cycle([*others, upgraded])
     if row.is_loaded and row.enabled:
         row.candidate = digest
     else:
@@ -99,6 +103,7 @@ def _offer(row: Plugin, digest: str) -> None:
 
 def _renew(row: Plugin, transition: str, text: str) -> None:
     row.generation, row.is_settled, row.error = uuid.uuid4().hex, False, ""
+    row.candidate *= row.enabled
     row.save()
     if not row.enabled:
         hooks.FOLLOWER.unsubscribe(str(row.id))

@@ -21,7 +21,8 @@ def create(folder: Path) -> Manifest:
             raise BadInput(f"{folder} has files already. Choose another name.")
         folder.mkdir(parents=True, exist_ok=True)
         for file in (CONFIG / "new_plugin").glob("*.in"):
-            (folder / file.stem).write_text(Template(file.read_text()).substitute(id=declared.id, name=declared.name))
+            text = Template(file.read_text()).substitute(id=declared.id, name=declared.name)
+            (folder / file.stem.replace("test_plugin", f"test_{declared.id.replace('-', '_')}")).write_text(text)
     except OSError as error:
         raise BadInput(f"Cannot write {folder}: {error.strerror}.") from None
     return declared

@@ -3,11 +3,15 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from markupsafe import Markup
 
 from fusion.errors import BadInput
+
+if TYPE_CHECKING:
+    from fusion.plugins.context import Context
 
 Own = TypeVar("Own")
 Tone = Literal["", "running", "waiting", "failed", "done"]
@@ -96,6 +100,12 @@ class Response:
     status: int = 200
     content_type: str = "text/plain; charset=utf-8"
 
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.body, str | bytes) and self.status in range(200, 600) and self.content_type.isprintable()
+        ):
+            raise TypeError("A Response takes text or bytes, then a status, then a content type")
+
 
 @dataclass(frozen=True)
 class Toast:
@@ -137,6 +147,13 @@ class NotYet(Exception):
     def __init__(self, reason: str, seconds: float = 60) -> None:
         super().__init__(reason)
         self.reason, self.seconds = reason, seconds
+
+
+@dataclass(frozen=True)
+class Dependency:
+    module: ModuleType
+    ctx: "Context"
+    """Its own, to pass to its functions."""
 
 
 @dataclass(frozen=True)

@@ -34,16 +34,18 @@ def push(repository: Repository, branch: str) -> Behind | None:
 
 def send(repository: Repository, remote: str, tip: str, ref: str) -> bool:
     """Returns False if the remote's ref has commits that `tip` lacks."""
-    git, config = repository.git, repository.config
-    if (
-        config.get("filter.lfs.process")
-        and not git.attempt("grep", "-q", "filter=lfs", tip, "--", "*.gitattributes").status
-    ):
-        git("lfs", "push", remote, tip, timeout=TIMEOUT)  # Otherwise the work of a hook, and no hook runs here.
-    pushed = git.attempt("push", "--porcelain", "--", remote, f"{tip}:{ref}", timeout=TIMEOUT)
+    send_large_files(repository, remote, tip)
+    pushed = repository.git.attempt("push", "--porcelain", "--", remote, f"{tip}:{ref}", timeout=TIMEOUT)
     if not pushed.status:
         return True
     if "[rejected]" not in pushed.text:
         refusal = next((line.rpartition("\t")[2] for line in pushed.text.splitlines() if line.startswith("!")), "")
         raise GitError(f"{remote} did not take the push: {one_line(pushed.error, 300)} {refusal}".strip())
     return False
+
+
+def send_large_files(repository: Repository, remote: str, *commits: str) -> None:
+    """Otherwise the work of a hook, and no hook runs here."""
+    git, has_lfs = repository.git, repository.config.get("filter.lfs.process")
+    if has_lfs and not git.attempt("grep", "-q", "filter=lfs", *commits, "--", "*.gitattributes").status:
+        git("lfs", "push", remote, *commits, timeout=TIMEOUT)

@@ -16,6 +16,8 @@ from fusion.store.projects import Member, Project
 
 SIGNING_TIMEOUT = 60.0
 
+SEEN = "refs/fusion/seen"  # A shared project's remote, as it was last fetched.
+
 _HASH = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _locks: defaultdict[Path, threading.RLock] = defaultdict(threading.RLock)
@@ -32,9 +34,10 @@ class Repository:
     """The one that a project's tasks work in. For a workspace that is its umbrella."""
 
     path = ""  # Where its files are in a task's worktree.
+    is_shared = False
 
     def __init__(self, project: Project) -> None:
-        self.project, self.is_umbrella = project, project.is_workspace
+        self.project, self.is_umbrella, self.is_shared = project, project.is_workspace, project.is_shared
         self.git_dir = Path(project.git_dir)
         self.git = Git(self.git_dir.parent if self.is_umbrella else Path(project.path))
         self.folder = project.folder
@@ -61,8 +64,11 @@ class Repository:
     def config(self) -> Config:
         return Config(self.git)
 
+    def ref(self, target: str) -> str:
+        return f"{SEEN}/heads/{target}" if self.is_shared else f"refs/heads/{target}"
+
     def resolve(self, ref: str) -> str | None:
-        if ref.startswith("refs/heads/") and ".." not in ref:
+        if ref.startswith(("refs/heads/", SEEN)) and ".." not in ref:
             with suppress(OSError, ValueError):  # Saves a process, unless the ref is packed or not kept in a file.
                 if _HASH.fullmatch(commit := (self.git_dir / ref).read_text().removesuffix("\n")):
                     return commit
@@ -71,7 +77,7 @@ class Repository:
     def tip(self, branch: str) -> str:
         if self.is_umbrella:
             return umbrella.tip(self)
-        if commit := self.resolve(f"refs/heads/{branch}"):
+        if commit := self.resolve(self.ref(branch)):
             return commit
         self.git("rev-parse", "--git-dir")  # Raises git's own words if the repository itself is gone.
         where = f"for {self.path} on the Projects page" if self.path else "in Settings"
@@ -85,7 +91,7 @@ class Repository:
         return tip if tip == commit else self._asker(tip, commit)("merge-base", tip, commit)
 
     def contains(self, branch: str, commit: str) -> bool:
-        return self.is_ancestor(commit, f"refs/heads/{branch}")
+        return self.is_ancestor(commit, self.ref(branch))
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.attempt("merge-base", "--is-ancestor", older, newer).status == 0
@@ -119,6 +125,14 @@ class Repository:
     def _asker(self, *commits: str) -> Callable[..., str]:
         """What git says of commits that are named by their hashes never changes, so it is asked once."""
         return partial(_ask_once if all(map(_HASH.fullmatch, commits)) else _ask, self.git.folder)
+
+
+class LocalRepository(Repository):
+    """With its branches as they are on this machine, even if the project is shared."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self.is_shared = False
 
 
 class MemberRepository(Repository):

@@ -91,9 +91,13 @@ def postgres() -> "Postgres | None":
     return None if _proxy.obj is sqlite else cast("Postgres", _proxy.obj)
 
 
+def configured_url() -> str:
+    return os.environ.get(URL_VARIABLE, "").strip()
+
+
 def open_database() -> None:
     """Connect to the board's database, creating or migrating it as needed."""
-    url, path = os.environ.get(URL_VARIABLE, "").strip(), files.database_path()
+    url, path = configured_url(), files.database_path()
     try:
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
         _open_postgres(url) if url else _open_sqlite(path)
@@ -105,7 +109,7 @@ def open_database() -> None:
 
 def use(database: "Path | Postgres") -> None:
     """Point the models at a file or at a server."""
-    if old := postgres():
+    if (old := postgres()) and old is not database:
         old.close_idle()
     if isinstance(database, Path):
         sqlite.init(str(database))

@@ -15,7 +15,7 @@ class Node(Row):
     name = CharField()
     capacity = IntegerField()
     labels = JSONField(default=list)
-    url = TextField(default="")  # Where it serves pages, if it does.
+    serves = BooleanField(default=False)  # Pages.
     version = CharField()
     draining = BooleanField(default=False)
     worker = BigIntegerField(null=True)  # Its row in procrastinate's table of heartbeats.
@@ -48,3 +48,7 @@ def live() -> list[Node]:
 
 def every() -> list[Node]:
     return list(Node.select().order_by(Node.joined_at))
+
+
+def name_of(node_id: str) -> str:
+    return str(node.name) if (node := Node.with_id(node_id)) else "a node that is not in the cluster"

@@ -54,7 +54,7 @@ class Postgres(PooledDatabase, peewee.PostgresqlDatabase):  # type: ignore[misc]
     field_types = peewee.PostgresqlDatabase.field_types | {"AUTO": "BIGSERIAL", "INT": "BIGINT", "JSON": "TEXT"}
     context_class = QuickContext
     json_methods = _JsonAsText
-    psycopg2_adapter = psycopg3_adapter = peewee.Psycopg3Adapter  # type: ignore[attr-defined]
+    psycopg2_adapter = psycopg3_adapter = peewee.Psycopg3Adapter
 
     def __init__(self, url: str) -> None:
         try:

@@ -1,12 +1,16 @@
 """A project is a git repository with a board, or a workspace: a folder of several repositories, its members."""
 
+import json
 import os
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from peewee import AutoField, BooleanField, CharField, ForeignKeyField, IntegerField, TextField
 
 from fusion.errors import BadInput, NotFound, WrongState
-from fusion.store.database import Row
+from fusion.store import identity
+from fusion.store.database import Row, postgres
 from fusion.store.home import home
 from fusion.store.prepared import Prepared
 from fusion.text import listed, one_line
@@ -15,8 +19,8 @@ from fusion.text import listed, one_line
 class Project(Row):
     id = AutoField()
     name = CharField()
-    path = TextField(unique=True)
-    git_dir = TextField()
+    home_path = TextField(column_name="path", unique=True)
+    home_git_dir = TextField(column_name="git_dir")
     default_branch = TextField()
     push_problem = TextField(default="")
     push_tries = IntegerField(default=0)
@@ -26,6 +30,39 @@ class Project(Row):
     remote_url = TextField(default="")  # Set once it is shared. The remote's branch is then the target.
     committer = TextField(default="")  # For a node whose git knows no name.
     pushed = CharField(default="")  # The latest landing there, by which a node knows that it should fetch.
+
+    @property
+    def is_at_home(self) -> bool:
+        return not self.home or self.home == identity.node_id()
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self.remote_url and postgres())
+
+    @property
+    def path(self) -> str:
+        """Of its checkout on this machine."""
+        return self.home_path if self.is_at_home else self.place[0]
+
+    @property
+    def git_dir(self) -> str:
+        return self.home_git_dir if self.is_at_home else self.place[1]
+
+    @cached_property
+    def place(self) -> tuple[str, str]:
+        """Away from its home, the checkout that the user has mapped it to, or else a clone. With git's folder."""
+        with suppress(FileNotFoundError):
+            path, git_dir = json.loads((self.folder / "place").read_bytes())
+            return path, git_dir
+        return str(self.clone), str(self.clone / ".git")
+
+    def keep_place(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "place").write_text(json.dumps(self.place))
+
+    @property
+    def clone(self) -> Path:
+        return self.folder / "clone"
 
     @property
     def folder(self) -> Path:

@@ -19,7 +19,7 @@ from fusion.errors import BadInput
 from fusion.store import events
 from fusion.store.database import Row, transaction
 from fusion.store.projects import Project
-from fusion.store.shapes import AcpAgent, CronText, CustomProvider, Line, McpServer, Named, Prose
+from fusion.store.shapes import AcpAgent, CronText, CustomProvider, Line, McpServer, Named, Pin, Prose
 from fusion.text import camel, listed, one_line
 
 
@@ -105,6 +105,9 @@ class Settings:
     fallback_model: Line = _setting("", "Agents", "Fallback model", "Used while the model is busy, down or refused.")
     max_concurrent: Annotated[int, Interval(ge=1, le=100)] = _setting(
         4, "Agents", "Tasks at once", "How many of a project's tasks may work at the same time."
+    )
+    pin: Pin = _setting(
+        "", "Agents", "Pin to nodes", "A node's name or label. Left empty, any node that has it.", only=Source.PROJECT
     )
     max_turns: Annotated[int, Interval(ge=1, le=10_000)] = _setting(
         200, "Agents", "Turn limit", "Model calls an agent may make in one pass before the card waits for you."

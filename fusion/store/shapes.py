@@ -1,5 +1,6 @@
 """The shapes of the settings that hold objects. Their keys are camelCase, as a user writes them."""
 
+import re
 from typing import Annotated, Literal, NotRequired, TypeVar
 
 from annotated_types import Interval, Len, MaxLen, Predicate
@@ -10,6 +11,10 @@ from fusion.cron import Cron
 
 def _has_only_letters_digits_and_dashes(name: str) -> bool:
     return name.isascii() and name.replace("-", "").replace("_", "").isalnum()
+
+
+def _has_only_names_and_labels_in_small_letters(text: str) -> bool:
+    return bool(re.fullmatch("[a-z0-9._ -]*", text))
 
 
 def _has_no_nul(text: str) -> bool:
@@ -28,6 +33,7 @@ Line = Annotated[str, MaxLen(10_000), Predicate(_has_no_nul)]
 Prose = Annotated[str, MaxLen(100_000), Predicate(_has_no_nul)]
 CronText = Annotated[str, Predicate(_is_cron)]
 Name = Annotated[str, Len(1, 40), Predicate(_has_only_letters_digits_and_dashes)]
+Pin = Annotated[str, MaxLen(200), Predicate(_has_only_names_and_labels_in_small_letters)]
 Named = Annotated[dict[Name, Shape], MaxLen(100)]
 Command = Annotated[list[Line], Len(1, 100)]
 

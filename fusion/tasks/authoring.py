@@ -54,6 +54,7 @@ def create(
             filed_by=filed_by and filed_by.id,
             entered_for=entered_for and entered_for.id,
             race=new.race,
+            pin=new.pin,
             choices=new.over(entered_for.choices if entered_for else {}),
             groups=answers.groups(graph, new.groups),
             fast=new.fast,
@@ -83,7 +84,7 @@ def insert(project: Project, new: NewTask, graph: Graph, **more: object) -> Task
     words = {"title": new.title or "", "description": new.description}
     place = {"workflow": snapshot(graph), "cursor": "", "column": ""}
     if owner := Task.get_by_id(more["entered_for"]) if more.get("entered_for") else None:
-        more |= {"assignee": owner.assignee, "assignee_model": owner.assignee_model}
+        more |= {"assignee": owner.assignee, "assignee_model": owner.assignee_model, "pin": owner.pin}
     return Task.create(id=f"FN-{number}", number=number, project=project, **words, **place, **more)
 
 
@@ -100,6 +101,7 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
         wanted = {
             "choices": changes.over(task.choices),
             "race": changes.race,
+            "pin": changes.pin,
             "groups": None if changes.groups is None else answers.groups(task.graph, changes.groups),
             "fast": changes.fast,
             "fields": None if changes.fields is None else answers.fields(task.graph, changes.fields, task.fields),

@@ -30,7 +30,7 @@ CARD_FIELDS = (
     *(Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
     *(Task.deleted, Task.scope, Task.flags, Task.choices, Task.entered_for, Task.fixing_conflicts, Task.project),
-    *(Task.head, Task.fields, Task.assignee, Task.assignee_model),
+    *(Task.head, Task.fields, Task.assignee, Task.assignee_model, Task.pin),
 )
 
 

@@ -1,15 +1,16 @@
 """The diff of a task: its branch while it is at work, its commit once it has landed."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from fusion.errors import BadInput, NotFound
-from fusion.repo import diffs
-from fusion.repo.git import Git, Reply
+from fusion.repo import diffs, sharing
+from fusion.repo.git import Git, GitError, Reply
 from fusion.repo.repository import Repository
-from fusion.store import settings
+from fusion.store import nodes, settings
 from fusion.tasks.models import Task
 from fusion.text import one_line
 
@@ -48,10 +49,23 @@ def of(task: Task, since: str | None = None) -> Changes | None:
 
     That commit is first given what has come in from the target meanwhile, which so cancels out.
     """
-    repository = Repository(task.project)
+    repository = repository_with(task, since if since and re.fullmatch(OBJECT_ID, since) else None)
     if (everything := _everything(repository, task)) and since:
         return replace(everything, base=repository.merge(known_commit(task, since), everything.base).tree)
     return everything
+
+
+def repository_with(task: Task, *commits: str | None) -> Repository:
+    """With the task's work in it, whichever node has done that."""
+    project = task.project
+    if task.head and not Path(project.git_dir).is_dir() and not project.is_at_home:
+        where = "is still being cloned here" if project.is_shared else f"is only on {nodes.name_of(project.home)}"
+        raise GitError(f"The repository of {project.name} {where}, so this node cannot show its files.")
+    repository = Repository(project)
+    if project.is_shared and task.head:
+        wanted = (task.commit or task.head, *commits)
+        sharing.refresh(repository, settings.of(project).target_branch, *wanted, within=math.inf)
+    return repository
 
 
 def required(task: Task, since: str | None = None) -> Changes:
@@ -61,7 +75,7 @@ def required(task: Task, since: str | None = None) -> Changes:
 
 
 def known_commit(task: Task, commit: str) -> str:
-    if commit == task.head or (re.fullmatch(OBJECT_ID, commit) and Repository(task.project).resolve(commit)):
+    if commit == task.head or (re.fullmatch(OBJECT_ID, commit) and repository_with(task, commit).resolve(commit)):
         return commit
     raise BadInput(f"The repository has no commit with the full id {one_line(commit, 70)}.", "UNKNOWN_COMMIT")
 

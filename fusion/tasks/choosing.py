@@ -50,7 +50,7 @@ def require_offered(workflow_id: str, project_id: int | None = None) -> None:
 def successor(task: Task) -> Graph:
     """For a task that is made from this one: its workflow as saved now, unless that is gone or has no room for it."""
     with suppress(BadInput):
-        graph = library.load(task.graph.id)
+        graph = library.load(task.graph.id, task.project_id)
         answers.groups(graph, task.groups)
         answers.fields(undemanding(graph), task.fields)
         return graph

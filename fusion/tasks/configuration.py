@@ -1,6 +1,6 @@
 """Verbs for projects, settings and providers. They stand here because each can free or stop tasks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,11 +8,11 @@ from fusion.engine import jobs, schedules
 from fusion.engine.jobs import Job
 from fusion.errors import BadInput, WrongState
 from fusion.harness import providers
-from fusion.repo import discovery, umbrella
+from fusion.repo import discovery, sharing, umbrella
 from fusion.repo.git import Git, GitError
 from fusion.repo.repository import Repository
-from fusion.store import events, settings
-from fusion.store.database import transaction
+from fusion.store import events, identity, nodes, settings
+from fusion.store.database import postgres, transaction
 from fusion.store.home import home
 from fusion.store.projects import Project
 from fusion.tasks import choosing, consultations, transition, workspaces
@@ -32,6 +32,8 @@ _FREED_BY = {
     Ask.TARGET: {"testCommand", "setupCommand", "copyFiles", "passEnv", "readablePaths", "allowNetwork"},
 }
 
+ON_ADDED: list[Callable[[Project], None]] = []  # Each is called in the transaction that adds it.
+
 
 def add_project(path: str, branch: str | None = None) -> Project:
     """A plain folder of repositories becomes a workspace.
@@ -45,7 +47,7 @@ def add_project(path: str, branch: str | None = None) -> Project:
         project = _project_at(found.root)
         if branch or not project.id:
             project.default_branch = discovery.target_branch(Git(found.root), branch)
-        project.git_dir = str(found.git_dir)
+        project.home_git_dir = str(found.git_dir)
         _put_on_the_board(project)
     return project
 
@@ -54,10 +56,10 @@ def _add_workspace(folder: Path, branch: str | None) -> Project:
     members = workspaces.first_members(_project_at(folder), branch)
     with transaction():
         project = _project_at(folder)
-        project.is_workspace, project.default_branch, project.git_dir = True, umbrella.BRANCH, ""
+        project.is_workspace, project.default_branch, project.home_git_dir = True, umbrella.BRANCH, ""
         _put_on_the_board(project)
         settings.save(project, {"targetBranch": None})
-        project.git_dir = str(project.umbrella_git_dir)
+        project.home_git_dir = str(project.umbrella_git_dir)
         project.save()
         known = {each.path for each in project.members}
         for member in (each for each in members if each.id or each.path not in known):
@@ -71,7 +73,12 @@ def _add_workspace(folder: Path, branch: str | None) -> Project:
 def _project_at(root: Path) -> Project:
     if home().is_relative_to(root) and root != Path.home().resolve():
         raise BadInput(f"Fusion's data folder is inside {root}. Set FUSION_HOME to a folder outside it.")
-    return Project.get_or_none(Project.path == str(root)) or Project(path=str(root), removed=True)
+    if not (known := Project.get_or_none(Project.home_path == str(root))):
+        return Project(home_path=str(root), home=identity.node_id() if postgres() else "", removed=True)
+    if not known.is_at_home:
+        mend = "If this is a clone of it, use `fusion project map`."
+        raise WrongState(f"{nodes.name_of(known.home)} has added a project at the same path. {mend}", "PATH_TAKEN")
+    return known
 
 
 def _put_on_the_board(project: Project) -> None:
@@ -80,6 +87,8 @@ def _put_on_the_board(project: Project) -> None:
     if is_new:
         events.record("project:added", f"Added {project.path}.", project.id)
         schedules.follow_projects()
+        for listener in ON_ADDED:
+            listener(project)
 
 
 def remove_project(project: Project) -> None:
@@ -99,7 +108,10 @@ def change_settings(project: Project | None, given: Mapping[str, object]) -> Non
     if project and values.get("targetBranch") not in (None, umbrella.BRANCH):
         project.refuse_in_a_workspace("one target branch", "Choose each repository's on the Projects page.")
     if project and values.get("targetBranch") is not None and not project.is_workspace:
-        discovery.require_branch(Git(Path(project.path)), values["targetBranch"])
+        if project.is_shared:
+            sharing.look(Repository(project), values["targetBranch"])
+        else:
+            discovery.require_branch(Git(Path(project.path)), values["targetBranch"])
     if project and values.get("mergeStrategy") not in (None, "direct"):
         project.refuse_in_a_workspace("pull requests", "Its tasks land directly, and pushAfterLanding pushes them.")
     if values.get("workflow") is not None:

@@ -15,11 +15,12 @@ from fusion.store import events
 from fusion.store.changes import Change, announce
 from fusion.store.database import Row, transaction
 from fusion.store.projects import Project
+from fusion.tasks import lanes
 from fusion.tasks.gate import Gate
 from fusion.tasks.standing import Action, Standing, Status, no_obstacle
 from fusion.workflow.outcomes import Ask
 
-LANE = "consulting"  # Marks their jobs, whatever their kinds.
+LANE = lanes.CONSULTING
 
 
 class Consultation(Row):

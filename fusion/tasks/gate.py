@@ -12,11 +12,12 @@ from peewee import ModelSelect, fn
 
 from fusion.engine.jobs import Job
 from fusion.harness import availability
-from fusion.store import projects, settings
+from fusion.store import nodes, projects, settings
 from fusion.store.home import home
 from fusion.store.projects import Project
 from fusion.tasks import lanes, scopes, transition
 from fusion.tasks.models import Task
+from fusion.tasks.placement import Placement
 from fusion.text import listed
 from fusion.workflow.kinds import Lane
 from fusion.workflow.outcomes import Ask
@@ -27,8 +28,11 @@ def admit(due: "ModelSelect[Job]", now: float) -> Job | None:
     for project in projects.every():
         gate = Gate(project, now)
         queued = due.where(Job.project_id == project.id).order_by(Job.rank)
-        open_lanes = [(lane, need) for lane, need in _lanes_in_use(queued) if not gate.lane_obstacle(lane, need)]
-        heads = (gate.first(queued.where(Job.lane == lane, Job.need == need), lane) for lane, need in open_lanes)
+        open_lanes = [each for each in _lanes_in_use(queued) if not gate.lane_obstacle(*each)]
+        heads = (
+            gate.first(queued.where(Job.lane == lane, Job.need == need, Job.pin == pin), lane)
+            for lane, need, pin in open_lanes
+        )
         firsts = [job for job in heads if job]
         if gate.pause and not gate.landing:  # A landing that has happened is recorded whatever is paused.
             firsts.extend(queued.where(Job.lane == Lane.LANDING, Job.rank == transition.COMMITTING_RANK).limit(1))
@@ -50,7 +54,7 @@ class Gate:
 
     def __init__(self, project: Project, now: float) -> None:
         self.project, self.now = project, now
-        self._model_obstacles: dict[str, str | None] = {}
+        self._lacks: dict[tuple[str, str, str], str | None] = {}
 
     @cached_property
     def settings(self) -> settings.Settings:
@@ -90,30 +94,38 @@ class Gate:
             return f"Waiting for {listed(unmet)}."
         if lane is Lane.LANDING and not self.pause and self.landing and task.id in self.queue:
             return f"Number {self.queue.index(task.id) + 1} in the merge queue, which {self.landing.subject} leads."
-        return self.lane_obstacle(lane, lanes.need(task)) or (self._turn_obstacle(task) if lane is Lane.WORK else None)
+        found = self.lane_obstacle(lane, lanes.need(task), lanes.pin(task))
+        return found or (self._turn_obstacle(task) if lane is Lane.WORK else None)
 
-    def lane_obstacle(self, lane: Lane, need: str) -> str | None:
+    def lane_obstacle(self, lane: Lane, need: str, pin: str) -> str | None:
         if self.pause:
             return self.pause
-        if lane is Lane.LANDING:
-            return f"In the merge queue, which {self.landing.subject} leads." if self.landing else None
-        if lane is Lane.WORK and self.disk_obstacle:
-            return self.disk_obstacle
-        if need and (unavailable := self._model_obstacle(need)):
-            return unavailable
-        if len(self.running) - bool(self.landing) >= self.settings.max_concurrent:
+        if lane is Lane.LANDING and self.landing:
+            return f"In the merge queue, which {self.landing.subject} leads."
+        if lacking := self._lack(lane, need, pin):
+            return lacking
+        if lane is not Lane.LANDING and len(self.running) - bool(self.landing) >= self.settings.max_concurrent:
             return f"Waiting for a slot: the limit is {self.settings.max_concurrent} at once."
         return None
 
     def consulting_obstacle(self, need: str) -> str | None:
         """For a job that talks to a model outside any task. It takes no slot, since a person may be waiting."""
-        return self.pause or self._model_obstacle(need)
+        return self.pause or self._lack(lanes.CONSULTING, need, "")
 
-    def _model_obstacle(self, need: str) -> str | None:
-        if need not in self._model_obstacles:
-            needed = lanes.settings_needed(self.settings, need)
-            self._model_obstacles[need] = availability.obstacle(self.project.id, needed, self.now)
-        return self._model_obstacles[need]
+    def _lack(self, lane: str, need: str, pin: str) -> str | None:
+        """Of disk, budget or a model, and in a cluster, of a node."""
+        if (lane, need, pin) not in self._lacks:
+            needed = (self.project.id, lanes.settings_needed(self.settings, need), self.now) if need else None
+            if self._placement:
+                found = (needed and availability.budget_obstacle(*needed)) or self._placement.obstacle(lane, need, pin)
+            else:
+                found = (lane == Lane.WORK and self.disk_obstacle) or (needed and availability.obstacle(*needed))
+            self._lacks[lane, need, pin] = found or None
+        return self._lacks[lane, need, pin]
+
+    @cached_property
+    def _placement(self) -> Placement | None:
+        return Placement(live, self.project, self.settings, self.now) if (live := nodes.live()) else None
 
     def first(self, queued: "ModelSelect[Job]", lane: Lane) -> Job | None:
         if lane is not Lane.WORK or not self._turn_holders:
@@ -146,8 +158,9 @@ class Gate:
         return None
 
 
-def _lanes_in_use(queued: "ModelSelect[Job]") -> list[tuple[Lane, str]]:
-    return [(Lane(job.lane), job.need) for job in queued.select(Job.lane, Job.need).order_by().distinct()]
+def _lanes_in_use(queued: "ModelSelect[Job]") -> list[tuple[Lane, str, str]]:
+    found = queued.select(Job.lane, Job.need, Job.pin).order_by().distinct()
+    return [(Lane(job.lane), job.need, job.pin) for job in found]
 
 
 def _describe(task: Task) -> str:

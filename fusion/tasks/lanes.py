@@ -8,6 +8,8 @@ from fusion.store.settings import Settings
 from fusion.tasks.models import Task
 from fusion.text import camel
 
+CONSULTING = "consulting"  # The lane of a job that talks to a model outside any task.
+
 
 def settings_for(settings: Settings, choices: Mapping[str, str], lane: str) -> Settings:
     """With `model` and `thinking` those of this lane, and the summariser's resolved beside them."""
@@ -57,6 +59,12 @@ def need(task: Task) -> str:
     """Which model its job waits for, in a form that stays right when settings change: a lane, and the task's choice."""
     lane = next_lane(task)
     return f"{lane} {own(choices(task), lane, 'model')}" if lane else ""
+
+
+def pin(task: Task) -> str:
+    """Which nodes of a cluster may run its job. A plugin's kind of node needs one that has the plugin."""
+    plugin, is_a_plugins, _ = task.node.kind.partition(".")
+    return f"{task.pin} plugin:{plugin}".strip() if is_a_plugins else task.pin
 
 
 def settings_needed(settings: Settings, need: str) -> Settings:

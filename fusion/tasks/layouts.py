@@ -91,7 +91,7 @@ class Layout:
         ]
         if found or drawn:
             return found
-        graphs = [self.graph, *(spot.graph for spot in self.every_spot), *library.every()]
+        graphs = [self.graph, *(spot.graph for spot in self.every_spot), *library.every(self.project.id)]
         if any(choosing.named(each, name) for each in graphs):
             return []
         choices = ", ".join(dict.fromkeys(column.id for each in graphs for column in each.columns))
@@ -105,7 +105,7 @@ def of(project: Project, workflow: str = "") -> Layout:
     if not workflow:
         return Layout(project, usual, usual, False, spots)
     kept = next((spot.graph for spot in spots if spot.graph.id == workflow), None)
-    graph = choosing.saved(workflow) or kept or choosing.workflow(project, workflow)
+    graph = choosing.saved(workflow, project.id) or kept or choosing.workflow(project, workflow)
     return Layout(project, usual, graph, True, spots)
 
 

@@ -21,6 +21,7 @@ from peewee import (
 from fusion.errors import NotFound, WrongState
 from fusion.harness import transcript
 from fusion.harness.transcript import Usage
+from fusion.store import identity
 from fusion.store.database import Row
 from fusion.store.projects import Project
 from fusion.text import one_line
@@ -132,6 +133,15 @@ class Task(Row):
     @property
     def kind(self) -> NodeKind:
         return kind_of(self.node)
+
+    @property
+    def holder(self) -> str:
+        """In a shared project, the node whose worktree counts."""
+        return str(self.machines[-1]) if self.machines else ""
+
+    @property
+    def is_here(self) -> bool:
+        return not self.machines or self.holder == identity.node_id()
 
     @property
     def is_strand(self) -> bool:

@@ -1,16 +1,17 @@
 """What a new user still has to provide, and what Fusion would suggest."""
 
+import math
 import time
 from dataclasses import dataclass
 
-from fusion.harness import fallback, providers
+from fusion.harness import availability, fallback, providers
 from fusion.harness.acp import programs
 from fusion.harness.providers import Provider
 from fusion.repo import suggestions
 from fusion.repo.files import CommitFiles
 from fusion.repo.git import GitError
 from fusion.repo.repository import Repository
-from fusion.store import settings
+from fusion.store import nodes, settings
 from fusion.store.database import transaction
 from fusion.store.projects import Project
 from fusion.store.settings import Settings
@@ -25,6 +26,8 @@ class ModelChoice:
 
 def model_problem(chosen: Settings) -> str | None:
     """What is missing, if neither the model nor its fallback is set up."""
+    if any(not availability.obstacle_on("", each.facts["reaches"], chosen, math.inf) for each in nodes.live()):
+        return None
     choice = fallback.choose_agent(chosen, time.time())
     is_set_up = (
         choice.endpoint or choice.program or any(problem.until or problem.refused for problem in choice.problems)

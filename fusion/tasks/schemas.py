@@ -8,6 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 from fusion.harness import providers
 from fusion.inputs import Input, Words
 from fusion.store.settings import Thinking
+from fusion.store.shapes import Pin
 from fusion.tasks import plans
 from fusion.tasks.models import Priority
 from fusion.text import printable
@@ -78,6 +79,7 @@ class NewTask(Within, Choices):
     dependencies: TaskIds = Field(default_factory=list)
     column: str | None = None
     race: Race = Field(default_factory=list)
+    pin: Annotated[Pin, Field(description="In a cluster, a name or labels that a node must have to work on it")] = ""
 
 
 class TaskChanges(Choices):
@@ -86,6 +88,7 @@ class TaskChanges(Choices):
     priority: Priority | None = None
     dependencies: TaskIds | None = None
     race: Race | None = None
+    pin: Pin | None = None
     groups: Groups | None = None
     fast: bool | None = None
     fields: Fields | None = None

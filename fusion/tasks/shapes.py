@@ -70,6 +70,7 @@ class ListedTask(_Choices):
     race: list[str]
     enteredFor: str | None
     assignee: str
+    pin: str
     workflowId: str
     groups: list[str]
     fast: bool
@@ -183,6 +184,7 @@ class Project(TypedDict):
     name: str
     path: str
     pushProblem: str
+    isShared: bool
     targetBranch: str
     repositories: list[Member]
 

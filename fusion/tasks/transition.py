@@ -13,6 +13,8 @@ from fusion.engine.jobs import Job
 from fusion.errors import WrongState
 from fusion.store import events, settings
 from fusion.store.changes import Change, announce
+from fusion.store.database import postgres
+from fusion.store.projects import Project
 from fusion.tasks import dependencies, lanes
 from fusion.tasks.models import Ending, Priority, Task
 from fusion.text import one_line
@@ -190,7 +192,8 @@ def edited(task: Task, text: str) -> None:
     """Its words, priority or dependencies changed. A running job is left to run."""
     job = Job.get_or_none(Job.subject == task.id, Job.kind == NODE_JOB)
     _store(task, active=bool(job and job.attempt))
-    Job.update(rank=_rank(task), need=lanes.need(task)).where(Job.subject == task.id, Job.lane != "").execute()
+    placing = {"rank": _rank(task), "need": lanes.need(task), "pin": lanes.pin(task)}
+    Job.update(**placing).where(Job.subject == task.id, Job.lane != "").execute()
     dependencies.block_jobs(task)
     events.record("task:edited", text, task.project_id, task.id)
 
@@ -206,6 +209,9 @@ def _note_landing(task: Task, commit: str) -> None:
     task.commit, task.committing, task.has_turn = commit, False, False
     task.save()
     _release_others(task)
+    if postgres() and task.project.is_shared:
+        Project.update(pushed=commit).where(Project.id == task.project_id).execute()
+        announce(Change(task.project_id))
 
 
 def _go(task: Task, target: str, outcome: Outcome) -> None:
@@ -273,12 +279,15 @@ def _commit(
             phase=task.cursor,
             lane=task.kind.lane,
             need=lanes.need(task),
+            pin=lanes.pin(task),
+            node=task.holder,
             rank=_rank(task),
             at=at or 0,
         )
         dependencies.block_jobs(task)
     elif put_away and (task.head or had_job):
-        jobs.enqueue(TIDY_JOB, task.id, task.project_id)
+        for machine in task.machines or [""]:
+            jobs.enqueue(TIDY_JOB, task.id, task.project_id, pin=machine)
     if task.outcome and not (task.archived or task.deleted):
         jobs.enqueue(ARCHIVE_JOB, task.id, task.project_id, at=archive_time(task))
     if task.watched and kind:

@@ -1,11 +1,11 @@
 """Verbs that take something back: rewind, revert, restore."""
 
 from fusion.errors import BadInput, WrongState
-from fusion.repo.repository import Repository
+from fusion.repo import sharing
 from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.projects import Project
-from fusion.tasks import authoring, evidence, shares, transition
+from fusion.tasks import authoring, changes, evidence, shares, transition
 from fusion.tasks.models import Task, find
 from fusion.tasks.schemas import NewTask
 from fusion.text import listed, one_line
@@ -35,13 +35,14 @@ def revert(task_id: str) -> Task:
     landed = find(task_id)
     if not landed.commit:
         raise WrongState(f"{landed.id} has not landed, so there is nothing to revert.", "NOT_LANDED")
-    repository = Repository(landed.project)
+    repository = changes.repository_with(landed)
     if not repository.contains(branch := settings.of(landed.project).target_branch, landed.commit):
         raise WrongState(
             f"{branch} no longer has the commit of {landed.id}, so there is nothing to undo.", "NOT_LANDED"
         )
     undone = repository.commit(repository.trees(f"{landed.commit}^")[0], [landed.commit], f"Revert {landed.id}")
     repository.keep(landed.id.lower(), undone)
+    sharing.publish(repository, {landed.id: undone})
     with transaction():
         if other := reverted_by(landed):
             raise WrongState(f"{other.id} already reverts {landed.id}.", "ALREADY_REVERTED")

@@ -20,7 +20,7 @@ MOST_MEMBERS = 50
 def folder_of_one(path: str) -> Path | None:
     """The folder, if it is a workspace already, or holds repositories and is no part of one itself."""
     folder = Path(os.path.realpath(os.path.expanduser(path.replace("\0", "?"))))  # noqa: PTH111 - as in `discover`.
-    if Project.select().where(Project.path == folder.as_posix(), Project.is_workspace).exists():
+    if Project.select().where(Project.home_path == folder.as_posix(), Project.is_workspace).exists():
         return folder
     if os.path.exists(folder / ".git") or not discovery.repositories_in(folder):  # noqa: PTH110
         return None

@@ -28,7 +28,7 @@ def chooser(
     project: Project, workflow_id: str = "", form_id: str = "new", *, is_open: bool = False, usual: Graph | None = None
 ) -> Markup:
     usual = usual or choosing.usual(project)
-    graph = (choosing.saved(workflow_id) if workflow_id else None) or usual
+    graph = (choosing.saved(workflow_id, project.id) if workflow_id else None) or usual
     return part("tasks/chooser.html", "chooser", project, graph, usual, library.every(project.id), form_id, is_open)
 
 

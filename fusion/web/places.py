@@ -93,6 +93,7 @@ PLACES = (
             ("General", "/settings"),
             ("Appearance", "/appearance"),
             ("Devices", "/devices"),
+            ("Nodes", "/nodes"),
             ("Diagnostics", "/diagnostics"),
             ("Audit trail", "/audit"),
         ),

@@ -30,9 +30,10 @@ def answer(plugin_id: str, path: str) -> ResponseReturnValue:
 
 
 def _instance(slug: str) -> Instance:
-    """`projectId` may be left out while only one project runs the plugin."""
-    wanted, found = request.args.get("projectId"), [each for each in running.every() if each.slug == slug]
-    project = projects.pick(wanted or (found[0].project_id if len(found) == 1 else None))
+    """`projectId` may be left out while only one project runs the plugin, or only one has it."""
+    found = [each.project_id for each in running.every() if each.slug == slug]
+    found = found or [row.project_id for row in models.every() if row.slug == slug]
+    project = projects.pick(request.args.get("projectId") or (found[0] if len(found) == 1 else None))
     if instance := running.named(project.id, slug):
         return instance
     row = models.find(project, slug)

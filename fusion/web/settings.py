@@ -9,6 +9,7 @@ from fusion.api.providers import NewProvider
 from fusion.harness import model_lists, providers
 from fusion.sandbox import choice
 from fusion.store import settings
+from fusion.store.database import postgres
 from fusion.store.projects import Project
 from fusion.store.settings import About, Source
 from fusion.tasks import configuration
@@ -32,7 +33,8 @@ class Field:
     @property
     def workflows(self) -> dict[str, str]:
         """A value that names none stays among them, or saving the page would change it unasked."""
-        names = {each.id: each.name for each in library.every()}
+        scope = _scope()
+        names = {each.id: each.name for each in library.every(scope.id if scope else 0)}
         return names if self.value in names else {self.value: f"{self.value} (does not exist)", **names}
 
     @property
@@ -44,15 +46,16 @@ class Field:
 def show() -> Page:
     scope = _scope()
     here = Source.PROJECT if scope else Source.GLOBAL
+    left_out = (providers.SETTING, *(() if postgres() else ("pin",)))  # The first has forms of its own.
     fields = [
         Field(key, settings.about(key), found.value, found.source, found.source is here, settings.options(key))
         for key, found in settings.resolve(scope).items()
-        if settings.about(key).only in (None, here) and key != providers.SETTING  # That one has forms of its own.
+        if settings.about(key).only in (None, here) and key not in left_out
     ]
     connections = [providers.connection(provider) for provider in providers.every().values()]
     regions: Regions = {
         "fields": part("settings/parts.html", "fields", fields, choice.in_force()),
-        "providers": part("settings/parts.html", "providers", connections),
+        "providers": part("settings/parts.html", "providers", connections, providers.is_shared),
         **({"plugin-list": plugins.listing(scope)} if scope else {}),
     }
     return Page("settings/show.html", chosen_project(), regions, lambda: {"scope": scope}, subject="")
@@ -98,8 +101,10 @@ def save_provider(provider_id: str) -> ResponseReturnValue:
     if given.pop("forget", None):
         providers.forget(provider)
     else:
-        credentials = Credentials.parse(given)
+        sharing, credentials = given.pop("share", None), Credentials.parse(given)
         configuration.save_provider(provider, url=credentials.url, key=credentials.key)
+        if sharing:
+            providers.share(provider, sharing == "True")
     return replies.go(_here(), "Saved.")
 
 

@@ -17,5 +17,5 @@ def _workflow(task: Task, card: Card) -> Regions:
     standing = [] if task.is_strand and task.outcome else standing  # It never came to the end at which it rests.
     way = trail.of(task, [(each, str(its.standing.status)) for each, its in standing])
     drawing = workflow_drawing.draw(task.graph, trail=way)
-    now = next((each for each in library.every() if each.id == task.graph.id), None)
+    now = next((each for each in library.every(task.project_id) if each.id == task.graph.id), None)
     return {"tab": part("workflows/parts.html", "task_tab", task, standing, now, drawing)}

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from fusion.engine.jobs import Job
 from fusion.errors import WrongState
+from fusion.repo import sharing
 from fusion.repo.branch import TaskBranch
 from fusion.store import events, settings
 from fusion.store.database import transaction
@@ -56,6 +57,7 @@ def editing(spot: Spot, label: str) -> Iterator[Edit]:
                 transition.enter(task, task.cursor, "task:edited", "Changed by hand.", paused=True)
         before, head = branch.head(), branch.checkpoint(label)
         edit.checkpoint = head if head != before else None
+        sharing.publish(branch.repository, {task.id: head})
         with transaction():
             if Task.update(head=head).where(Task.id == task.id, Task.head == task.head, Task.head != head).execute():
                 events.record(CHECKPOINT, label, task.project_id, task.id, commit=head, base=task.base)
@@ -74,7 +76,7 @@ def _branch(spot: Spot, task: Task) -> TaskBranch:
 def _obstacle(branch: TaskBranch, task: Task) -> Obstacle | None:
     if task.is_put_away or task.committing:
         return Obstacle(f"{task.id} is landing or being put away, so its files can no longer be changed.")
-    if task.start_anew or not task.head or not branch.worktree.is_on(branch.name):
+    if task.start_anew or not task.is_here or not task.head or not branch.worktree.is_on(branch.name):
         return Obstacle(f"This worktree is rebuilt when {task.id} goes on, so a change made now would not count.")
     has_job = Job.select().where(Job.subject == task.id, Job.kind == transition.NODE_JOB).exists()
     if not task.paused and (has_job or not task.ask):

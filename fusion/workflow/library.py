@@ -47,7 +47,9 @@ def load(workflow_id: str = DEFAULT, project_id: int | None = None) -> Graph:
     ):
         return found
     known = listed([each.id for each in every(project_id)], 30)
-    raise BadInput(f"There is no workflow {one_line(workflow_id)}. There are {known}.", "UNKNOWN_WORKFLOW")
+    plugin, colon, _ = one_line(workflow_id, 40).partition(":")
+    mend = f" If the plugin {plugin} adds it, enable that." if colon and plugin not in ("builtin", "custom") else ""
+    raise BadInput(f"There is no workflow {one_line(workflow_id)}.{mend} There are {known}.", "UNKNOWN_WORKFLOW")
 
 
 def every(project_id: int | None = None) -> list[Graph]:

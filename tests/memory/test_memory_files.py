@@ -136,7 +136,7 @@ def test_search_follows_edits_by_hand_in_every_backend(board, tmp_path, monkeypa
     board.set(memoryBackend="mine")
     assert refusal(board, "GET") == (503, "MEMORY_UNAVAILABLE") and recall.digest(board.project, 100) == ""
     elsewhere = Root("other", tmp_path, Path("agents/one"), tmp_path / "cache")
-    monkeypatch.setattr(backends, "EVERY", Registry({"mine": lambda root: Files(elsewhere)}))
+    monkeypatch.setattr(backends, "EVERY", Registry({**backends.EVERY.of(None), "mine": lambda root: Files(elsewhere)}))
     board.ok("PUT", "/memory", {"content": "Elsewhere"})
     assert (tmp_path / "agents/one/MEMORY.md").read_text() == "Elsewhere" and found(board, "elsewhere")
 

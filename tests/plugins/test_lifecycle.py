@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from fusion.plugins import copies, host, running
+from fusion.plugins import host, models, running
+from fusion.plugins.models import Plugin
 from fusion.store import events
 from fusion.store.home import home
 from fusion.tasks import configuration
@@ -56,7 +57,7 @@ def test_a_plugin_is_installed_switched_reloaded_and_removed_with_an_event_for_e
     told = [each.data["transition"] for each in events.since(0, ["plugin:lifecycle"])]
     assert told[:5] == ["installing", "started", "disabled", "enabled", "started"]
     assert told[5:] == ["reloading", "reloaded", "disabled", "uninstalled"]
-    assert board.ok("GET", "/plugins") == [] and list(copies.at("").iterdir()) == []
+    assert board.ok("GET", "/plugins") == [] and list((home() / "plugins").iterdir()) == []
     assert not [name for name in sys.modules if name.startswith("fusion_plugin_")]
 
 
@@ -71,6 +72,12 @@ def test_a_plugin_is_installed_switched_reloaded_and_removed_with_an_event_for_e
         ("@sdk.route('GET', '/<nonsense:x>')\ndef mine(): ...", {}, "nonsense"),
         ("@sdk.job('often')\ndef mine(): ...", {}, "often"),
         ("@sdk.tool()\ndef mine(): ...", {}, "needs a docstring"),
+        ("@sdk.node\ndef mine(): ...", {}, "needs brackets"),
+        ("@sdk.hook\nasync def on_load(): ...", {}, "is async"),
+        ("def on_load(): ...", {}, "lacks @sdk.hook"),
+        ("@sdk.route('GET', '/a')\ndef mine(context): ...", {}, "takes context"),
+        ("", {"plugin.toml": 'id = "probe"\nname = "P"\nversion = "2"\ndependencies = ["typo"]'}, "once typo has"),
+        ("1 / 0", {"plugin.toml": 'id = "probe"\nname = "P"\nversion = "2"\nsettings.a.required = true'}, "Zero"),
         ("", {"workflows/mine.yaml": "name: Mine"}, "mine.yaml"),
     ],
 )
@@ -171,6 +178,38 @@ def test_code_runs_only_as_it_was_when_it_was_installed(board, install, write, r
     assert [each["id"] for each in board.ok("GET", "/plugins")] == ["probe"]
 
 
+@pytest.mark.sqlite
+def test_a_path_in_an_imported_row_is_neither_run_nor_deleted(board, install, write):
+    install()
+    Plugin.update(digest=str(victim := write("1 / 0", "victim"))).execute()
+
+    assert "files are not on this machine" in board.call("POST", "/api/plugins/probe/enable")[1]["error"]
+    board.ok("DELETE", "/plugins/probe")
+    assert (victim / "plugin.py").exists()
+
+
+def test_a_reload_waits_its_turn_and_a_stored_cycle_harms_no_other_plugin(board, install):
+    for name in ("apex", "base", "other"):
+        install(name=name)
+    Plugin.update(candidate="0" * 20).where(Plugin.slug == "apex").execute()
+    assert board.call("POST", "/api/plugins/base/reload")[1]["code"] == "PLUGIN_BUSY"
+
+    for row, needed in zip(models.every(), ("base", "apex"), strict=False):
+        Plugin.update(candidate="", manifest={**row.manifest, "dependencies": [needed]}).where(
+            Plugin.id == row.id
+        ).execute()
+
+    assert board.ok("POST", "/plugins/other/enable")["state"] == "started"
+
+
+def test_a_setting_that_an_upgrade_makes_secret_is_sealed(board, install):
+    install(toml="settings.token = {}")
+    board.ok("PUT", "/plugins/probe/settings", {"token": "hush-7f3a"})
+
+    assert install(toml='settings.token.type = "secret"')["settings"] == {"token": True}
+    assert models.every()[0].settings == {} and running.every()[0].context.settings["token"] == "hush-7f3a"
+
+
 def test_an_installed_package_is_offered_and_loaded_only_when_it_is_installed(board, write, tmp_path, monkeypatch):
     (site := tmp_path / "site" / "probe-1.dist-info").mkdir(parents=True)
     (site / "METADATA").write_text("Name: probe\nVersion: 1\n")
@@ -237,6 +276,7 @@ def test_settings_are_checked_all_or_none_and_a_required_one_is_waited_for(board
     assert board.ok("GET", "/plugins/probe/size") == [3, 3]
 
 
+@pytest.mark.sqlite
 def test_a_secret_is_in_no_reply_page_event_log_or_file(board, install, caplog):
     install(LEAKS, toml=SETTINGS)
     shown = [board.ok("PUT", "/plugins/probe/settings", {"token": "hush-7f3a"})]

@@ -105,6 +105,17 @@ def test_a_hook_that_raises_or_hangs_marks_its_plugin_and_harms_nothing(board, i
     assert module(board, "other").heard == [f"created {task}"] and board.timeline(task) == ["Created."]
 
 
+def test_a_reload_in_the_middle_of_a_delivery_repeats_no_hook(board, install):
+    install("import time\n@sdk.hook\ndef on_task_created(ctx, task):\n    ctx.emit('heard', task.id); time.sleep(0.05)")
+    tasks = [board.add(column="done") for _ in range(4)]
+    board.run_until(lambda: events.last_id(["plugin:probe:heard"]))
+
+    board.ok("POST", "/plugins/probe/reload")
+    board.settle()
+
+    assert [each.text for each in events.since(0, ["plugin:probe:heard"])] == tasks
+
+
 TOOLS = '''
 @sdk.tool()
 def bash(task, command: str, times: int = 1):

@@ -6,7 +6,7 @@ from fusion.store.projects import Project
 
 
 def test_a_branch_is_followed_as_it_moves_whether_its_ref_is_a_file_packed_or_symbolic(repo):
-    repository = Repository(Project(id=1, path=str(repo.path), git_dir=str(repo.path / ".git")))
+    repository = Repository(Project(id=1, home_path=str(repo.path), home_git_dir=str(repo.path / ".git")))
     repo.git("symbolic-ref", "refs/heads/alias", "refs/heads/main")
     for words in (["status"], ["pack-refs", "--all"], ["status"]):
         commit = repo.commit({"a": str(repo.git("rev-list", "--count", "main"))})

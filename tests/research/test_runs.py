@@ -79,7 +79,7 @@ def test_a_failed_service_or_provider_falls_through_to_the_next_and_no_key_is_sh
     }
     broken = Provider("broken", "Broken", lambda inquiry: 1 / 0)
     wiki = Provider("wiki", "Wiki", lambda inquiry: [Hit(f"wiki:{n}", f"Wiki {n}", "Words.") for n in range(9)])
-    monkeypatch.setattr(providers, "EVERY", Registry({"broken": broken, "wiki": wiki}))
+    monkeypatch.setattr(providers, "EVERY", Registry({**providers.EVERY.of(None), "broken": broken, "wiki": wiki}))
     monkeypatch.setenv("TAVILY_API_KEY", "tavily-key")
     secrets.save("forge:github.com", "github-key")
     assert board.call("PUT", "/api/research/services/brave", {"value": "two words"})[0] == 400

@@ -19,6 +19,7 @@ def test_the_migrations_build_exactly_what_the_models_declare():
     assert not diff_models(db, Row.__subclasses__())
 
 
+@pytest.mark.sqlite
 def test_a_database_from_a_newer_version_is_refused_untouched():
     db.execute_sql("INSERT INTO schema_migration (name, applied) VALUES ('9999_future', '2099-01-01')")
     db.close()
@@ -29,6 +30,7 @@ def test_a_database_from_a_newer_version_is_refused_untouched():
     assert (home() / "fusion.db").read_bytes() == before
 
 
+@pytest.mark.sqlite
 def test_a_file_that_is_no_database_gets_a_sentence():
     db.close()
     (home() / "fusion.db").write_text("not a database" * 100)
@@ -50,6 +52,7 @@ def test_listeners_hear_of_a_change_only_once_it_has_committed():
     assert [event.kind for event in events.about("")] == ["kept"]
 
 
+@pytest.mark.sqlite
 def test_a_secret_is_encrypted_with_a_key_that_only_the_user_can_read():
     secrets.save("name", "hunter2-hunter2")
 
@@ -61,6 +64,7 @@ def test_a_secret_is_encrypted_with_a_key_that_only_the_user_can_read():
     assert secrets.reveal("name") is None
 
 
+@pytest.mark.sqlite
 def test_the_token_is_made_once_and_kept_private():
     del os.environ["FUSION_TOKEN"]
 

@@ -79,9 +79,9 @@ def writes(name, text="new", **roles):
 
 
 class Model:
-    def __init__(self):
+    def __init__(self, host="127.0.0.1"):
         self.scripts = {}
-        self.server = ChatServer(self.answer)
+        self.server = ChatServer(self.answer, host)
         self.environment = {
             "FUSION_MODEL": "openai-compatible:scripted",
             "OPENAI_BASE_URL": self.server.url,

@@ -15,7 +15,7 @@ class Server(Api):
     def __init__(self, folder, repo, model, token, *, forked=False):
         """If it is `forked`, its imports are already done, unless the command or the environment asks for others."""
         self.folder, self.repo, self.model, self.token, self.forked = folder, repo, model, token, forked
-        self.process, self.port, self.command = None, 0, ["fusion", "serve"]
+        self.process, self.host, self.port, self.command = None, "127.0.0.1", 0, ["fusion", "serve"]
 
     def start(self, *options, **settings):
         """With no options it serves the repository."""
@@ -29,8 +29,8 @@ class Server(Api):
         announced = self.process.stdout.readline()
         assert announced, self.log
         self.link = announced.split()[-1]
-        self.port = urlsplit(self.link).port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.host, self.port = urlsplit(self.link).hostname, urlsplit(self.link).port
+        self.url = f"http://{self.host}:{self.port}"
         until(lambda: self.call("GET", "/api/health")[0] == 200)
 
     def _spawn(self, command, log):
@@ -54,7 +54,7 @@ class Server(Api):
             self.process = None
 
     def call(self, method, path, body=None, headers=None):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=30)
         try:
             sent = {"Authorization": f"Bearer {self.token}"} if headers is None else headers
             connection.request(method, path, None if body is None else json.dumps(body), sent)

@@ -19,24 +19,29 @@ BADGES: dict[str, tuple[str, sdk.Tone]] = {
 @sdk.hook
 def on_task_completed(ctx: sdk.Context, task: sdk.Task) -> None:
     if task.commit:
-        ctx.put("watch", {"commit": task.commit, "until": time.time() + WATCHED_FOR}, task_id=task.id)
+        ctx.put("watch", {"commit": task.commit, "since": time.time(), "next": 0}, task_id=task.id)
         ctx.put("state", "unseen", task_id=task.id)
 
 
 @sdk.job("* * * * *", seconds=55)
-def poll(ctx: sdk.Context) -> int:
-    """A commit is watched until it passes or its day is over, since a check that failed may be run again."""
-    watched = ctx.by_task("watch")
-    for task_id, watch in watched.items():
+def poll(ctx: sdk.Context, is_asked_for: bool = False) -> int:
+    """A commit is watched until it passes or its day is over, since a check that failed may be run again.
+
+    The longer it has been watched, the less often it is looked at, which keeps within GitHub's limits.
+    """
+    now = time.time()
+    due = {task_id: watch for task_id, watch in ctx.by_task("watch").items() if is_asked_for or watch["next"] <= now}
+    for task_id, watch in due.items():
+        age = now - watch["since"]
+        ctx.put("watch", {**watch, "next": now + age / 2} if age < WATCHED_FOR else None, task_id=task_id)
         checks = _checks(ctx, watch["commit"])
-        if checks != ctx.get("checks", [], task_id=task_id):
-            ctx.put("checks", checks, task_id=task_id)
+        ctx.put("checks", checks, task_id=task_id)
         if (state := _state(checks)) != ctx.get("state", task_id=task_id):
             ctx.put("state", state, task_id=task_id)
             ctx.emit(state, f"{BADGES[state][0]}.", task_id=task_id)
-        if state == "passed" or time.time() > watch["until"]:
+        if state == "passed":
             ctx.put("watch", None, task_id=task_id)
-    return len(watched)
+    return len(due)
 
 
 @sdk.route("GET", "/status")
@@ -46,7 +51,7 @@ def status(ctx: sdk.Context) -> dict[str, str]:
 
 @sdk.route("POST", "/refresh")
 def refresh(ctx: sdk.Context) -> sdk.Toast:
-    return sdk.Toast(f"Commits looked at: {poll(ctx)}.")
+    return sdk.Toast(f"Commits looked at: {poll(ctx, is_asked_for=True)}.")
 
 
 @sdk.hook

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from fusion.harness.skills import discovery
 from fusion.harness.skills.discovery import Finding, Unreadable
 from fusion.harness.skills.skill import Skill
+from fusion.repo import sharing
 from fusion.repo.repository import Repository
 from fusion.store import settings
 from fusion.store.projects import Project
@@ -50,7 +51,8 @@ class Catalog:
 
 def of(project: Project) -> Catalog:
     chosen = settings.of(project)
-    return at(repository := Repository(project), repository.tip(chosen.target_branch), chosen)
+    sharing.refresh(repository := Repository(project), chosen.target_branch)
+    return at(repository, repository.tip(chosen.target_branch), chosen)
 
 
 def at(repository: Repository, commit: str, chosen: Settings) -> Catalog:

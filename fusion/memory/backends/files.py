@@ -25,8 +25,7 @@ class Files:
             return _decoded(found.read(name)) if found else ""
 
     def write(self, name: str, text: str, was: str) -> None:
-        if (size := len(text.encode())) > QUOTA:
-            raise OverQuota(f"{name} may have {QUOTA:,} bytes, and this would give it {size:,}. Shorten or compact it.")
+        require_room(name, text)
         with folder.opened(self.root, making=True) as found:
             assert found
             found.hide_from_git()
@@ -55,8 +54,9 @@ class Files:
             return found.stamps() if found else {}
 
 
-class ReadOnlyFiles(Files):
-    writable = False
+def require_room(name: str, text: str) -> None:
+    if (size := len(text.encode())) > QUOTA:
+        raise OverQuota(f"{name} may have {QUOTA:,} bytes, and this would give it {size:,}. Shorten or compact it.")
 
 
 def _decoded(data: bytes) -> str:

@@ -24,9 +24,14 @@ _KINDS = {
 _NOTHING = ("",)  # No kinds at all would mean every kind.
 
 
-def subscribe(row: Plugin) -> None:
-    """Before `adds` changes, so that a new hook gets no old events."""
-    FOLLOWER.subscribe(str(row.id))
+def subscribe(row: Plugin, hooks: list[str]) -> None:
+    """Before `adds` changes, so that a new hook gets no old events. Otherwise a delivery under way is left to end."""
+    if hooks != row.adds.get("hooks", []) or not FOLLOWER.hasten(str(row.id)):
+        FOLLOWER.subscribe(str(row.id))
+
+
+def _pin(subscriber: str) -> str:
+    return row.label if (row := Plugin.with_id(subscriber)) else ""
 
 
 def _kinds(subscriber: str) -> tuple[str, ...]:
@@ -68,4 +73,4 @@ def _calls(event: Event, wanted: dict[str, None]) -> Iterator[tuple[str, dict[st
 
 
 # Ten events' hooks can all run out of time within the job's own limit.
-FOLLOWER = following.register(Follower("plugin", _kinds, _deliver, batch=10))
+FOLLOWER = following.register(Follower("plugin", _kinds, _deliver, batch=10, pin=_pin))

@@ -42,13 +42,15 @@ def answer(instance: Instance, path: str, request: Request) -> Response | Toast:
     except FusionError as refusal:
         refusal.args = (instance.context.scrubbed(str(refusal)),)
         raise
-    return reply
+    return Toast(instance.context.scrubbed(str(reply.message))) if isinstance(reply, Toast) else reply
 
 
 def _reply(returned: object) -> Response | Toast:
     match returned:
         case Response() | Toast():
             return returned
+        case tuple():
+            raise TypeError("To give a status, return an sdk.Response or raise sdk.NotFound")
         case None:
             return Response(status=204)
         case Markup():

@@ -37,8 +37,8 @@ def follow(row: Plugin, instance: Instance | None) -> None:
 
 
 def _fire(firing: Firing) -> None:
-    if firing.times:
-        jobs.ensure(ACTION, f"{ACTION}:{firing.subject}", firing.project_id)
+    if firing.times and (row := Plugin.with_id(firing.subject.partition(":")[0])):
+        jobs.ensure(ACTION, f"{ACTION}:{firing.subject}", firing.project_id, pin=row.label)
 
 
 def _run(attempt: Attempt) -> None:

@@ -25,7 +25,7 @@ def up(migrator: object, db: Database) -> None:
         name = CharField()
         capacity = IntegerField()
         labels = JSONField()
-        url = TextField()
+        serves = BooleanField()
         version = CharField()
         draining = BooleanField()
         worker = BigIntegerField(null=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from fusion.errors import BadInput, NotFound, WrongState
 from fusion.inputs import Input, Words
 from fusion.repo.git import Git
-from fusion.repo.repository import Repository
+from fusion.repo.repository import LocalRepository
 from fusion.store import events, settings
 from fusion.store.events import Area
 from fusion.store.projects import Project
@@ -65,7 +65,7 @@ def listing(project: Project, start: int, most: int) -> list[Branch]:
 
 def current(project: Project) -> str | None:
     """None on a detached HEAD."""
-    return Repository(project).git.attempt("branch", "--show-current").text or None
+    return LocalRepository(project).git.attempt("branch", "--show-current").text or None
 
 
 def standing(project: Project) -> tuple[str, ...]:
@@ -73,7 +73,7 @@ def standing(project: Project) -> tuple[str, ...]:
     if not (name := current(project)):
         return ()
     fields = "--format=%(upstream:short)%00%(upstream:track,nobracket)"
-    upstream, _, track = Repository(project).git("for-each-ref", fields, f"refs/heads/{name}").text.partition("\0")
+    upstream, _, track = LocalRepository(project).git("for-each-ref", fields, f"refs/heads/{name}").text.partition("\0")
     return name, upstream, track
 
 
@@ -115,7 +115,7 @@ def delete(spot: Spot, name: str) -> Branch:
 
 
 def checkouts(project: Project) -> list[Checkout]:
-    repository = Repository(project)
+    repository = LocalRepository(project)
     with repository.lock:
         records = repository.git("worktree", "list", "--porcelain", "-z").text.split("\0\0")[:-1]
     tasks = {str(project.folder / "worktrees" / task.id.lower()): task for task in spots.with_worktrees(project)}
@@ -128,7 +128,7 @@ def checkouts(project: Project) -> list[Checkout]:
 
 
 def _branches(project: Project, pattern: str, page: slice) -> list[Branch]:
-    repository, target = Repository(project), settings.of(project).target_branch
+    repository, target = LocalRepository(project), settings.of(project).target_branch
     with repository.lock:
         listed = repository.git("for-each-ref", "--sort=-committerdate", "--sort=-HEAD", _FORMAT, pattern)
     rows, tip = [row.split("\0") for row in f"{listed.text}\n".split("\0\n")[:-1]], repository.tip(target)
@@ -149,7 +149,7 @@ def _apart(folder: Path, commit: str, tip: str) -> tuple[int, int]:
 
 def _checked(project: Project, name: str) -> str:
     is_plain = name.isprintable() and len(name) <= 200 and not name.startswith("-") and name not in ("HEAD", "@")
-    if not is_plain or Repository(project).git.attempt("check-ref-format", f"refs/heads/{name}").status:
+    if not is_plain or LocalRepository(project).git.attempt("check-ref-format", f"refs/heads/{name}").status:
         raise BadInput(f"Git does not allow {one_line(name)} as a branch's name.", "BAD_BRANCH_NAME")
     return name
 

@@ -11,10 +11,10 @@ from fusion.engine.jobs import Attempt, Job
 from fusion.errors import WrongState
 from fusion.repo import remote, target
 from fusion.repo.git import GitError
-from fusion.repo.repository import Repository
-from fusion.store import events
+from fusion.repo.repository import LocalRepository, Repository
+from fusion.store import events, identity
 from fusion.store.changes import Change, announce
-from fusion.store.database import transaction
+from fusion.store.database import postgres, transaction
 from fusion.store.projects import Project
 from fusion.text import counted
 from fusion.workbench.git import branches, turns
@@ -47,7 +47,8 @@ def start(spot: Spot, errand: Errand) -> None:
     with transaction():
         if (under_way := latest(project)) and under_way.state == "running":
             raise WrongState(f"{under_way.text} Wait for that to end.", "SYNC_UNDER_WAY")
-        jobs.enqueue(JOB_KIND.name, turns.subject(project), project.id, phase=errand, need=branch or "")
+        here = identity.node_id() if postgres() else ""
+        jobs.enqueue(JOB_KIND.name, turns.subject(project), project.id, phase=errand, need=branch or "", pin=here)
         announce(Change(project.id, turns.subject(project), chatter=True))
 
 
@@ -60,14 +61,14 @@ def latest(project: Project) -> Report | None:
 
 def remotes(project: Project) -> dict[str, str]:
     """Their addresses, without credentials."""
-    found = Repository(project).git.attempt("config", "-z", "--get-regexp", r"^remote\..*\.url$").names
+    found = LocalRepository(project).git.attempt("config", "-z", "--get-regexp", r"^remote\..*\.url$").names
     pairs = (each.partition("\n") for each in found)
     return {key[len("remote.") : -len(".url")]: _public(re.sub("://.*@", "://", url)) for key, _, url in pairs}
 
 
 def _run(attempt: Attempt) -> Conclusion:
     job = attempt.job
-    repository = Repository(Project.get_by_id(job.project_id))
+    repository = LocalRepository(Project.get_by_id(job.project_id))
     repository.git = replace(repository.git, env=_NEVER_ASK)
     try:
         with events.acting(actor="user"):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from fusion.errors import WrongState
 from fusion.repo import target
-from fusion.repo.repository import Repository
+from fusion.repo.repository import LocalRepository, Repository
 from fusion.store import events
 from fusion.store.projects import Project
 from fusion.workbench.spots import Spot
@@ -18,7 +18,7 @@ def subject(project: Project) -> str:
 
 @contextmanager
 def taking(spot: Spot) -> Iterator[Repository]:
-    repository = Repository(checkout_of(spot))
+    repository = LocalRepository(checkout_of(spot))
     with events.acting(project_id=spot.project.id, subject=subject(spot.project)), target.moving(repository):
         yield repository
 
