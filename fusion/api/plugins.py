@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 from flask import Blueprint
 from pydantic import Field
@@ -49,7 +49,7 @@ def reload(plugin_id: str, project: Project) -> documents.Plugin:
 
 
 @routes.put("/plugins/<plugin_id>/settings")
-def configure(plugin_id: str, project: Project, body: dict[str, Any]) -> documents.Plugin:
+def configure(plugin_id: str, project: Project, body: dict[str, str | float | bool | None]) -> documents.Plugin:
     """Change the settings that are named. `null` restores a default, or forgets a secret."""
     return documents.plugin(plugins.configure(project, plugin_id, body))
 

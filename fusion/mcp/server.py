@@ -1,6 +1,7 @@
 """The board's tools behind one MCP server, whichever way a client reaches it."""
 
 import asyncio
+from contextlib import closing
 from typing import Any
 
 from mcp.server import Server
@@ -33,7 +34,7 @@ def for_board(pick: Pick) -> Server[Any]:
             arguments = tools[name].arguments.model_validate(given)
         except ValidationError as error:
             raise BadInput(explain(error)) from None
-        with db.connection_context(), events.acting(actor="mcp"):
+        with closing(db), events.acting(actor="mcp"):
             return tools[name].run(arguments)
 
     return serving(

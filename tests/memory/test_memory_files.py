@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -51,7 +52,7 @@ def test_a_file_is_saved_out_of_gits_sight_with_its_earlier_versions_and_never_o
     assert board.ok("GET", f"/memory/versions/{latest['id']}")["content"] == "One\nTwo\n"
 
     def note(number):
-        with db.connection_context():
+        with closing(db):
             return memory.of(board.project).note(f"Note\n# {number % 6}")
 
     with ThreadPoolExecutor(4) as pool:

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from click.testing import CliRunner
 
@@ -46,7 +47,7 @@ def test_an_interview_asks_one_question_at_a_time_and_becomes_exactly_one_task(b
     assert last.turn == 4 and "Me; You; and guests" in last.raw and "You decide." in last.raw
 
     def press(_):
-        with db.connection_context():
+        with closing(db):
             return interviews.create_task(session.id, DraftChanges(title="Search titles", priority="high")).tasks
 
     with ThreadPoolExecutor(4) as pool:

@@ -1,6 +1,7 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from fusion import wiring
 from fusion.engine.engine import Engine
@@ -95,7 +96,7 @@ def at_once(count, act):
 
     def run(number):
         ready.wait()
-        with db.connection_context():
+        with closing(db):
             return act(number)
 
     with ThreadPoolExecutor(count) as pool:

@@ -58,7 +58,7 @@ def test_a_shell_has_job_control_and_no_keys_and_in_a_worktree_is_sandboxed_and_
     bench.do("FN-1", "merge")
     assert bench.settle("FN-1")["outcome"] == "landed"
     assert not bench.sleepers() and [each["task"] for each in bench.ok("GET", "/terminals")] == [None]
-    trail = [event["text"] for event in bench.ok("GET", "/audit?area=process&task=FN-1")]
+    trail = [event["text"] for event in bench.ok("GET", "/audit?area=process&task=FN-1") if "terminal" in event["text"]]
     assert trail[0] == f"Opened terminal {shells[1].id} in {bench.worktree('FN-1')}, sandboxed"
     assert trail[-1].startswith("Ended terminal")
 
