@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test test-agents check bench soak cluster-proof
+.PHONY: run demo test test-postgresql test-agents check bench soak cluster-proof
 
 run: .venv/.run  ## Serve the board. REPO=path adds a repository; PORT=n moves it.
 	@$(BIN)/fusion serve $(if $(REPO),--repo "$(REPO)") $(if $(PORT),--port $(PORT))
@@ -13,6 +13,10 @@ test: .venv/.dev
 	@.ci/system-programs
 	@$(BIN)/python -m compileall -q -j0 fusion  # Once, and not in each worker.
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
+
+test-postgresql: .venv/.dev
+	@.ci/system-programs
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal --postgresql tests/store tests/engine tests/pipeline
 
 test-agents: .venv/.dev .agents/package.json  ## The real ACP agents, against a scripted model. Needs Node 22.
 	$(BIN)/python -m tests.agents $(ARGS)

@@ -110,7 +110,8 @@ def test_the_document_is_valid_and_describes_every_route_fully(board):
 
 
 def api_views(app):
-    return [app.view_functions[rule.endpoint] for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")]
+    ours = (rule for rule in app.url_map.iter_rules() if not rule.endpoint.startswith("plugin_routes."))
+    return [app.view_functions[rule.endpoint] for rule in ours if rule.rule.startswith("/api/")]
 
 
 def test_real_replies_have_the_shapes_that_the_document_gives(board, repo):

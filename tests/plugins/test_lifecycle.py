@@ -106,7 +106,7 @@ def test_the_old_version_is_loaded_again_if_the_new_one_fails_to_start(board, in
 def test_plugins_start_after_their_dependencies_and_stop_before_them(board, install, tmp_path):
     log = tmp_path / "life"
     code = {name: LOGS_ITS_LIFE.format(log=str(log), name=name, fails=False) for name in ("apex", "base")}
-    asks = "@sdk.route('GET', '/status')\ndef status(ctx):\n    return ctx.plugin('base').ANSWER"
+    asks = "@sdk.route('GET', '/status')\ndef status(ctx):\n    return ctx.plugin('base').module.ANSWER"
 
     assert "once base has" in install(code["apex"] + asks, "apex", 'dependencies = ["base"]')["reason"]
     install(code["base"] + "ANSWER = 'from below'", "base")

@@ -40,8 +40,8 @@ class Hooks:
     def run_engine(self):
         self.allowed = self.pipe.recv()
         open_database()
-        self._wrap(db, "begin", self._begin)
-        self._wrap(db, "commit", self._commit)
+        self._wrap(db.obj, "begin", self._begin)
+        self._wrap(db.obj, "commit", self._commit)
         self._wrap(git.Git, "attempt", self._git)
         self._wrap(subprocess.Popen, "__init__", self._spawn)
         self._wrap(Engine, "tick", self._tick)
