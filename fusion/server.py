@@ -1,12 +1,13 @@
 """Serving under gunicorn: one worker process, which holds the app and the engine."""
 
+import gc
 import logging
 import os
 import runpy
 import signal
 import socket
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any, NoReturn
@@ -19,6 +20,7 @@ from fusion.errors import FusionError
 from fusion.resources import CONFIG
 
 GRACE = 1.2  # Seconds that requests and jobs get to end. A job that needs longer resumes at the next start.
+_M_ARENA_MAX = -8
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,21 @@ def serve(site: Site) -> None:
     _Application(site).run()
 
 
+@contextmanager
+def settling_in() -> Iterator[None]:
+    """Around a long-lived process's imports. What they make is never garbage, so the collector need not walk it."""
+    import ctypes
+
+    with suppress(AttributeError):  # Only glibc gives each thread a heap of its own, and it never gives them back.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def log_to_stderr() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("fusion").setLevel(logging.INFO)
@@ -70,11 +87,12 @@ class _Application(BaseApplication):  # type: ignore[misc]
         self.cfg.set("worker_class", _Worker)
 
     def load(self) -> Any:
-        from fusion import wiring  # Only the worker pays for Flask and Peewee.
-        from fusion.store.database import open_database
+        with settling_in():
+            from fusion import wiring  # Only the worker pays for Flask and Peewee.
+            from fusion.store.database import open_database
 
-        open_database()
-        return wiring.create_app(self.site.host, self.site.banner)
+            open_database()
+            return wiring.create_app(self.site.host, self.site.banner)
 
 
 class _Worker(ThreadWorker):  # type: ignore[misc]

@@ -44,7 +44,7 @@ from fusion.research import conducting
 from fusion.resources import STATIC, TEMPLATES
 from fusion.routines import running as routines
 from fusion.store import changes
-from fusion.store.database import postgres
+from fusion.store.database import db, postgres, sqlite
 from fusion.web import hangups
 from fusion.workbench import residents
 from fusion.workbench.git import syncing
@@ -77,11 +77,17 @@ def create_app(host: str = "127.0.0.1", banner: str = "") -> Flask:
     app.config.update(
         MAX_CONTENT_LENGTH=LARGEST_REQUEST, MAX_FORM_MEMORY_SIZE=LARGEST_REQUEST, LISTENS_ON=host, BANNER=banner
     )
+    app.teardown_request(_give_back_the_connection)
     api.install(app)
     mcp.install(app)
     web.install(app)
     app.extensions["monitor"] = Monitor(web.live.hub_of(app).open_pages)
     return app
+
+
+def _give_back_the_connection(error: BaseException | None) -> None:
+    if not db.in_transaction():
+        db.close()
 
 
 def hang_ups(app: Flask) -> list[Callable[[], None]]:
@@ -93,7 +99,7 @@ def hang_ups(app: Flask) -> list[Callable[[], None]]:
 def working() -> Iterator[None]:
     """What every node runs: plugins and the engine."""
     changes.relay_other_processes()
-    with plugin_host.serving(), ExitStack() as stack:
+    with sqlite.reusing_connections(), plugin_host.serving(), ExitStack() as stack:
         if database := postgres():
             from fusion.cluster.engine import NodeEngine
 

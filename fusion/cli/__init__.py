@@ -1,5 +1,6 @@
 """The `fusion` command. Apart from `serve`, `worker` and `demo`, it works on the database, with or without a server."""
 
+import gc
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -59,7 +60,10 @@ class _Fusion(click.Group):
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if name not in _MODULES:
             return None
-        command: click.Command = getattr(import_module(f"fusion.cli.{_MODULES[name]}"), name + "_" * iskeyword(name))
+        gc.disable()  # Importing makes no garbage, and looking for it would take a tenth of a short command's time.
+        module = import_module(f"fusion.cli.{_MODULES[name]}")
+        gc.enable()
+        command: click.Command = getattr(module, name + "_" * iskeyword(name))
         return command
 
     def invoke(self, context: click.Context) -> Any:

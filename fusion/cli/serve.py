@@ -62,10 +62,11 @@ def serve(repo: str | None, host: str, port: int, announces: bool, **node: Any) 
 @node_options
 def worker(**node: Any) -> None:
     """Add this machine's capacity to a board on PostgreSQL. It serves no pages."""
-    from fusion import wiring
-    from fusion.cluster import membership
-    from fusion.store import projects
-    from fusion.store.database import open_database
+    with server.settling_in():
+        from fusion import wiring
+        from fusion.cluster import membership
+        from fusion.store import projects
+        from fusion.store.database import open_database
 
     open_database()
     presence.claim().close()

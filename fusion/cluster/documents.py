@@ -55,7 +55,7 @@ def every() -> list[Node]:
             providers=[each for each in node.facts["reaches"] if not each.startswith(ACP)],
             agents=[each for each in node.facts["reaches"] if each.startswith(ACP)],
             projects={names[key]: state for key, state in node.facts["projects"].items() if key in names},
-            differences=list(_differences(node, [each for each in live if each != node])),
+            differences=list(_differences(node, [each for each in live if each != node])) if node in live else [],
             seenAt=timestamp(node.seen_at),
             **{key: node.facts[key] for key in ("python", "system", "sandbox", "plugins")},
         )

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from fusion.cluster import courier
+from fusion.engine import jobs
 from fusion.engine.engine import LEASE, Engine, JobKind
 from fusion.engine.jobs import Attempt, Job
 from fusion.errors import DatabaseLost
@@ -27,7 +28,6 @@ LOOK_EVERY = 2.0  # Nothing announces that a node has gone.
 
 log = logging.getLogger(__name__)
 
-_CLAIMED = Prepared(lambda: Job.select().where(Job.attempt > ""))
 _BY_ATTEMPT = Prepared(lambda attempt: Job.select().where(Job.attempt == attempt))
 
 
@@ -92,7 +92,7 @@ class NodeEngine(Engine):
         if self._id not in live and time.monotonic() - self._registered_at > nodes.SILENCE:
             self._registered_at = time.monotonic()
             self._courier.start_anew()  # It was away for so long that its heartbeat has been forgotten.
-        return [job for job in _CLAIMED.rows() if job.lease_until < now or (job.node not in live and self._id in live)]
+        return [job for job in jobs.claimed() if (job.lease_until or 0) < now or (job.node not in live and self._id in live)]
 
     def _admit_at_once(self) -> None:
         """A fault here must not undo the change that it follows. The next look tries again."""
@@ -110,7 +110,7 @@ class NodeEngine(Engine):
             super()._admit(now)
 
     def _busy(self) -> list[Job]:
-        return _CLAIMED.rows()
+        return jobs.claimed()
 
     def _start(self, job: Job, now: float) -> bool:
         project = Project.with_id(job.project_id)

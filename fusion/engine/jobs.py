@@ -8,7 +8,7 @@ from peewee import AutoField, BigIntegerField, BooleanField, CharField, DoubleFi
 
 from fusion.stop import Stop, Stopped
 from fusion.store.changes import Change, announce
-from fusion.store.database import Row, transaction
+from fusion.store.database import Row, one_write, transaction
 from fusion.store.prepared import Prepared
 
 
@@ -39,6 +39,11 @@ class Job(Row):
 
 
 _BY_ATTEMPT = Prepared(lambda attempt: Job.select(Job.id).where(Job.attempt == attempt))
+_CLAIMED = Prepared(lambda: Job.select().where(Job.attempt > ""))
+
+
+def claimed() -> list[Job]:
+    return _CLAIMED.rows()
 
 
 def enqueue(kind: str, subject: str, project_id: int | None, *, at: float = 0, **placing: str | int) -> None:
@@ -102,7 +107,7 @@ class Attempt:
             self._show(guest="")
 
     def _show(self, **fields: str) -> None:
-        with transaction():
+        with one_write():
             Job.update(**fields).where(Job.attempt == self.job.attempt).execute()
             self.announce_progress()
 

@@ -3,11 +3,14 @@
 import time
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from peewee import AutoField, BooleanField, CharField, DoubleField, IntegerField, TextField, fn
 
-from fusion.engine.jobs import Attempt
-from fusion.store.database import Row
+from fusion.engine.jobs import Attempt, Job
+from fusion.stop import Stopped
+from fusion.store.database import Row, one_write
+from fusion.store.prepared import Prepared
 from fusion.text import clipped, printable
 
 LONGEST_ENTRY = 40_000
@@ -76,9 +79,18 @@ class Transcript:
 
     def rewrite(self, entry_id: int, text: str, title: str = "") -> None:
         """For text that is still streaming in."""
-        with self.attempt.transaction():
+        with one_write():
+            if not _REWRITE.run(entry_id, _fit(text), title, self.attempt.job.attempt).rowcount:
+                raise Stopped
             self.attempt.announce_progress()
-            Entry.update(text=_fit(text), title=title).where(Entry.id == entry_id).execute()
+
+
+def _rewrite(entry_id: int, text: str, title: str, attempt: str) -> Any:
+    is_current = fn.EXISTS(Job.select(Job.id).where(Job.attempt == attempt))
+    return Entry.update(text=text, title=title).where(Entry.id == entry_id, is_current)
+
+
+_REWRITE = Prepared(_rewrite)
 
 
 def latest(subject: str, limit: int, before: int | None = None) -> list[Entry]:

@@ -102,7 +102,7 @@ class Git:
 
 
 def _without_password(text: str) -> str:
-    return re.sub(r"://[^/@\s]+@", "://", text)
+    return re.sub(r"://[^/@\s]+@", "://", text) if "@" in text else text
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

@@ -6,16 +6,17 @@ import sqlite3
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from peewee import Database, DatabaseError, DatabaseProxy, Field, Model, SqliteDatabase, fn
+from peewee import Database, DatabaseError, DatabaseProxy, Field, Model, fn
 
 from fusion.errors import FusionError
 from fusion.store import files, schema, sql
 from fusion.store.home import home
+from fusion.store.local import Sqlite
 from fusion.store.prepared import Prepared
 
 if TYPE_CHECKING:
@@ -26,13 +27,7 @@ if sys.modules.get("psycopg", ...) is None:  # Peewee has been imported without 
 
 URL_VARIABLE = "FUSION_DATABASE_URL"
 
-# Each thread has a connection with a cache of its own, here of 256 KB. The system keeps the file in memory for all.
-_PRAGMAS = {"synchronous": "normal", "foreign_keys": 1, "cache_size": -256}
-
-sqlite = SqliteDatabase(None, lock_type="IMMEDIATE", timeout=30, pragmas=_PRAGMAS)
-sqlite.context_class = sql.QuickContext
-sqlite.register_function(lambda text: text and text.casefold(), "fusion_fold", 1)  # SQLite knows ASCII's cases alone.
-
+sqlite = Sqlite()
 _proxy = DatabaseProxy()
 _proxy.initialize(sqlite)
 db = cast(Database, _proxy)
@@ -84,6 +79,11 @@ def transaction() -> Iterator[None]:
     finally:
         if postgres():
             db.close()  # Which gives the connection back to the pool.
+
+
+def one_write() -> AbstractContextManager[None]:
+    """For a single statement that bears repeating and that no rule depends on. In a cluster it waits for no writer."""
+    return nullcontext() if postgres() else transaction()
 
 
 def postgres() -> "Postgres | None":

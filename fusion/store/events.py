@@ -4,6 +4,7 @@ An event about the database commits in the same transaction as the change it tel
 written just after the change.
 """
 
+import json
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from peewee import AutoField, CharField, DoubleField, IntegerField, JSONField, M
 
 from fusion.store.changes import Change, announce
 from fusion.store.database import Row, transaction
+from fusion.store.prepared import Prepared
 
 
 class Area(StrEnum):
@@ -110,4 +112,8 @@ def _timeline(subject: str) -> "ModelSelect[Event]":
 
 
 def _insert(area: Area, kind: str, text: str, origin: Origin, data: dict[str, Any]) -> None:
-    Event.insert(area=area, kind=kind, text=text, data=data, **vars(origin)).execute()
+    _INSERT.run(time.time(), area, kind, text, json.dumps(data, separators=(",", ":")), *vars(origin).values())
+
+
+_COLUMNS = (Event.at, Event.area, Event.kind, Event.text, Event.data, *(getattr(Event, name) for name in vars(_USER)))
+_INSERT = Prepared(lambda *row: Event.insert_many([row], _COLUMNS))

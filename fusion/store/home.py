@@ -9,16 +9,17 @@ from pathlib import Path
 
 
 def home() -> Path:
-    if chosen := os.environ.get("FUSION_HOME"):
-        return _resolved(Path(chosen).expanduser().absolute())
+    chosen = os.environ.get("FUSION_HOME", "")
+    if chosen.startswith("/"):
+        return _resolved(chosen)
     from platformdirs import user_data_path
 
-    return _resolved(user_data_path("fusion"))
+    return _resolved(Path(chosen).expanduser().absolute() if chosen else user_data_path("fusion"))
 
 
 @cache
-def _resolved(folder: Path) -> Path:
-    return folder.resolve()
+def _resolved(folder: str | Path) -> Path:
+    return Path(folder).resolve()
 
 
 def private_file(name: str, make: Callable[[], str]) -> str:

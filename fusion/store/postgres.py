@@ -108,7 +108,7 @@ class Postgres(PooledDatabase, peewee.PostgresqlDatabase):  # type: ignore[misc]
         return self._run(sql, params)
 
     def _run(self, sql: str, params: Any, *, keeping: bool = False) -> Any:
-        """Outside a transaction nothing is written, so it can be tried again. A cursor has all its rows at once."""
+        """What runs outside a transaction can be tried again. A cursor has all its rows at once."""
         deadline = time.monotonic() + self.patience
         while True:
             try:

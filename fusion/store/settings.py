@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from annotated_types import Interval, MaxLen, Predicate
@@ -18,6 +19,7 @@ from peewee import CharField, CompositeKey, IntegerField, JSONField
 from fusion.errors import BadInput
 from fusion.store import events
 from fusion.store.database import Row, transaction
+from fusion.store.prepared import Prepared
 from fusion.store.projects import Project
 from fusion.store.shapes import AcpAgent, CronText, CustomProvider, Line, McpServer, Named, Pin, Prose
 from fusion.text import camel, listed, one_line
@@ -265,21 +267,53 @@ def options(key: str) -> tuple[str, ...]:
 
 
 def of(project: Project | None) -> Settings:
-    return Settings(**{FIELDS[key].name: found.value for key, found in resolve(project).items()})
+    return _settings(*_inputs(project))
 
 
-def resolve(project: Project | None) -> dict[str, Resolved]:
+def resolve(project: Project | None) -> Mapping[str, Resolved]:
     """Each setting's value and where it comes from, by camelCase key."""
+    return _resolved(*_inputs(project))
+
+
+_Stored = tuple[tuple[int, str, Any], ...]
+_STORED = Prepared(
+    lambda scope: (
+        Setting.select(Setting.scope, Setting.key, Setting.value)
+        .where(Setting.scope.in_([_GLOBAL, scope]))
+        .order_by(Setting.scope, Setting.key)
+    )
+)
+_VARIABLES = {key: variable for key in FIELDS if (variable := about(key).variable)}
+
+
+def _inputs(project: Project | None) -> tuple[_Stored, str | None, tuple[str, ...]]:
+    """They are read every time, so what follows from them can be kept."""
+    stored = tuple(_STORED.run(project.id if project else _GLOBAL))
+    return (
+        stored,
+        project.default_branch if project else None,
+        tuple(os.environ.get(each, "") for each in _VARIABLES.values()),
+    )
+
+
+@lru_cache(64)
+def _settings(*inputs: Any) -> Settings:
+    return Settings(**{FIELDS[key].name: found.value for key, found in _resolved(*inputs).items()})
+
+
+@lru_cache(64)
+def _resolved(stored: _Stored, branch: str | None, variables: tuple[str, ...]) -> Mapping[str, Resolved]:
     found = {key: Resolved(value, Source.DEFAULT) for key, value in DEFAULTS.items()}
-    for key in FIELDS:
-        if given := os.environ.get(about(key).variable or ""):
-            found[key] = Resolved(given, Source.ENVIRONMENT)
-    if project:
-        found["targetBranch"] = Resolved(project.default_branch, Source.REPOSITORY)
-    stored = Setting.select().where(Setting.scope.in_([_GLOBAL, project.id if project else _GLOBAL]))
-    for row in stored.order_by(Setting.scope):
-        value = tuple(row.value) if isinstance(row.value, list) else row.value
-        found[row.key] = Resolved(value, Source.PROJECT if row.scope else Source.GLOBAL)
+    found |= {
+        key: Resolved(given, Source.ENVIRONMENT) for key, given in zip(_VARIABLES, variables, strict=True) if given
+    }
+    if branch is not None:
+        found["targetBranch"] = Resolved(branch, Source.REPOSITORY)
+    for scope, key, text in stored:
+        value = Setting.value.python_value(text)
+        found[key] = Resolved(
+            tuple(value) if isinstance(value, list) else value, Source.PROJECT if scope else Source.GLOBAL
+        )
     for aspect in ("model", "thinking"):  # The nearer source wins, even over a choice for one lane.
         for key in (camel(f"{lane}_{aspect}") for lane in MODEL_LANES):
             if found[aspect].source is Source.PROJECT and found[key].source is Source.GLOBAL:

@@ -73,12 +73,20 @@ _NEEDED = Prepared(_needed)
 
 def block_jobs(task: Task, *, of_dependents: bool = False) -> None:
     """Mark this task's job, or those of the tasks that need it, by whether any of their dependencies is unmet."""
+    (_BLOCK_DEPENDENTS if of_dependents else _BLOCK).run(task.id)
+
+
+def _blocking(whose: object) -> object:
     unmet = Dependency.select().join(Task, on=Dependency.needs).where(Task.outcome.is_null(), Task.commit.is_null())
-    dependents = Dependency.select(Dependency.task).where(Dependency.needs == task)
-    whose = Job.subject.in_(dependents) if of_dependents else Job.subject == task.id
     is_blocked = fn.EXISTS(unmet.where(Dependency.task == Job.subject))
     is_landing = fn.EXISTS(Task.select().where(Task.committing, Task.id == Job.subject))  # Too late to wait.
-    Job.update(blocked=is_blocked).where(whose, Job.lane != "", ~is_landing).execute()
+    return Job.update(blocked=is_blocked).where(whose, Job.lane != "", ~is_landing)
+
+
+_BLOCK = Prepared(lambda task: _blocking(Job.subject == task))
+_BLOCK_DEPENDENTS = Prepared(
+    lambda task: _blocking(Job.subject.in_(Dependency.select(Dependency.task).where(Dependency.needs == task)))
+)
 
 
 def unfinished_dependents(task: Task) -> list[Task]:

@@ -10,6 +10,7 @@ from typing import cast
 
 from peewee import ModelSelect, fn
 
+from fusion.engine import jobs
 from fusion.engine.jobs import Job
 from fusion.harness import availability
 from fusion.store import nodes, projects, settings
@@ -63,7 +64,7 @@ class Gate:
     @cached_property
     def running(self) -> dict[str, Job]:
         ours = (transition.NODE_JOB, self.project.id)
-        return {job.subject: job for job in Job.select().where(Job.attempt > "") if (job.kind, job.project_id) == ours}
+        return {job.subject: job for job in jobs.claimed() if (job.kind, job.project_id) == ours}
 
     @cached_property
     def running_in_parts(self) -> set[str]:

@@ -59,8 +59,8 @@ class Placement:
         # A project's pin is about where its code is worked on, so what a plugin does for it is not held to it.
         pin = pin if is_errand or (pin and not lane) or not self._project else f"{self._settings.pin} {pin}"
         if pin.strip():
-            wanted = listed([each.replace("plugin:", "the plugin ") for each in dict.fromkeys(pin.split())])
-            yield (lambda node: node.goes_by(pin)), lambda _: f"Waiting for a node with {wanted}. None is running."
+            wanted = listed(list(dict.fromkeys(pin.split())))
+            yield (lambda node: node.goes_by(pin)), lambda _: f"No node that is running is named or labelled {wanted}."
         if self._project:
             key = str(self._project.id)
             yield (lambda node: node.facts["projects"].get(key) == READY), self._without_the_repository

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import missing
-from tests.support.browser import CHROMIUM, DESKTOP, PHONE, chromium, new_page
+from tests.support.browser import CHROMIUM, DESKTOP, LIGHT_CHROMIUM, PHONE, chromium, new_page
 
 expect.set_options(timeout=30_000)
 
@@ -12,7 +12,7 @@ def browser():
     """Not for the whole session: Playwright keeps an event loop running in this thread, which other tests need."""
     if not CHROMIUM:
         missing("Chromium is not installed")
-    with chromium() as browser:
+    with chromium(LIGHT_CHROMIUM) as browser:
         yield browser
 
 

@@ -58,6 +58,13 @@ def phone(browser, server, tmp_path):
     assert errors == []
 
 
+@pytest.fixture
+def browser(browser):
+    """Only the whole browser shows notifications."""
+    with browser.browser_type.launch(executable_path=CHROMIUM, env=REAL_ENVIRONMENT) as whole:
+        yield whole
+
+
 def test_a_phone_pairs_installs_gets_a_push_shares_catches_up_and_is_revoked(server, phone, open_page):
     server.add(text="A private thought")
     laptop = open_page(server)

@@ -43,7 +43,7 @@ def test_a_worker_takes_pinned_work_once_the_project_is_shared_and_every_page_fo
     assert laptop.call("DELETE", "/api/nodes/desktop")[1]["code"] == "NODE_RUNNING"
     desktop.signal(signal.SIGTERM)
     assert desktop.process.wait(10) == 0 and laptop.ok("DELETE", "/nodes/desktop")["health"] == "down"
-    assert "Waiting for a node with desktop" in laptop.task(held)["reason"]
+    assert "named or labelled desktop" in laptop.task(held)["reason"]
 
     laptop.ok("PATCH", f"/tasks/{held}", {"pin": ""})
     revert = laptop.do(task, "revert")["id"]

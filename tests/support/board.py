@@ -6,7 +6,7 @@ from fusion.engine import presence
 from fusion.engine.engine import Engine
 from fusion.engine.jobs import Job
 from fusion.sandbox import choice
-from fusion.store.database import db, transaction
+from fusion.store.database import db, sqlite, transaction
 from fusion.tasks import configuration
 from tests.support import TOKEN, processes_in, until
 from tests.support.api import Api
@@ -23,7 +23,7 @@ class Board(Api):
 
     @contextmanager
     def open(self):
-        with presence.claim():
+        with presence.claim(), sqlite.reusing_connections():
             self.set(testCommand="true", **({"allowUnsandboxed": True} if choice.in_force().problem else {}))
             yield self
             with transaction():

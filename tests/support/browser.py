@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 from tests.support import REAL_ENVIRONMENT
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+LIGHT_CHROMIUM = shutil.which("chromium-headless-shell") or CHROMIUM  # The same engine, with no windows to draw.
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 
@@ -18,9 +19,9 @@ _SERIOUS_FINDINGS = """async () => {
 
 
 @contextmanager
-def chromium():
+def chromium(program=CHROMIUM):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, env=REAL_ENVIRONMENT)
+        browser = playwright.chromium.launch(executable_path=program, env=REAL_ENVIRONMENT)
         yield browser
         browser.close()
 
