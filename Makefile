@@ -28,9 +28,10 @@ check: .venv/.dev  ## Lint, types and layers.
 	for example in config/plugins/*/plugin.py; do $(BIN)/mypy $$example || exit; done
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
+bench: .venv/.dev  ## SWEEP="--all" lists every row of the sweep, and SWEEP="--tasks 100000" enlarges its board.
 	@.ci/system-programs
 	$(BIN)/python -m tests.bench
+	$(BIN)/python -m tests.bench.sweep $(SWEEP)
 
 soak: .venv/.dev  ## The long proofs. SOAK="--tasks 40 --kills 12" and RUNS=20 make them shorter.
 	@.ci/system-programs

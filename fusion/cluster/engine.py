@@ -92,7 +92,9 @@ class NodeEngine(Engine):
         if self._id not in live and time.monotonic() - self._registered_at > nodes.SILENCE:
             self._registered_at = time.monotonic()
             self._courier.start_anew()  # It was away for so long that its heartbeat has been forgotten.
-        return [job for job in jobs.claimed() if (job.lease_until or 0) < now or (job.node not in live and self._id in live)]
+        return [
+            job for job in jobs.claimed() if (job.lease_until or 0) < now or (job.node not in live and self._id in live)
+        ]
 
     def _admit_at_once(self) -> None:
         """A fault here must not undo the change that it follows. The next look tries again."""
