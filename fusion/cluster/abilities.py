@@ -34,6 +34,8 @@ def facts() -> dict[str, Any]:
     lacking = {row.label for row in plugins.every() if row.is_loaded and not running.with_id(row.id)}
     return {
         "projects": {str(each.id): state for each in every if (state := repositories.state(each))},
+        "cutOff": {str(each.id): problem for each in every if (problem := repositories.cut_off(each))},
+        "place": f"{platform.node()}:{home()}",
         "reaches": sorted([*_providers(), *agents]),
         "labels": sorted({f"plugin:{each.slug}" for each in running.every()} - lacking),
         "plugins": {each.slug: each.manifest.version for each in running.every()},

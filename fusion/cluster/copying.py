@@ -40,6 +40,7 @@ def copy(url: str) -> dict[str, int]:
                 raise WrongState(f"{held} Give the copy an empty database.", "NOT_EMPTY")
             counts = replacing.into_postgres(source)
             events.record("board:copied", f"Copied {files.database_path()} to PostgreSQL.", None)
+    identity.joined().write_text(database.place)
     return counts
 
 

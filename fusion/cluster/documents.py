@@ -54,7 +54,11 @@ def every() -> list[Node]:
             tasks=[job.subject for job in busy if (job.node, job.kind) == (node.id, transition.NODE_JOB)],
             providers=[each for each in node.facts["reaches"] if not each.startswith(ACP)],
             agents=[each for each in node.facts["reaches"] if each.startswith(ACP)],
-            projects={names[key]: state for key, state in node.facts["projects"].items() if key in names},
+            projects={
+                names[key]: state
+                for key, state in (node.facts["projects"] | node.facts["cutOff"]).items()
+                if key in names
+            },
             differences=list(_differences(node, [each for each in live if each != node])) if node in live else [],
             seenAt=timestamp(node.seen_at),
             **{key: node.facts[key] for key in ("python", "system", "sandbox", "plugins")},

@@ -46,6 +46,9 @@ def join(wishes: Wishes) -> Node:
     facts = abilities.facts()
     with transaction():
         node = (known := Node.with_id(identity.node_id())) or Node(id=identity.node_id(), capacity=USUAL_CAPACITY)
+        if known in nodes.live() and node.facts["place"] != facts["place"]:
+            mend = "If this data folder is a copy of that one, set FUSION_HOME to a new folder."
+            raise WrongState(f"This node is running already, at {node.facts['place']}. {mend}", "NODE_RUNNING")
         node.name = (wishes.name or node.name or re.sub(r"[^\w.-]", "", socket.gethostname())[:40] or "node").lower()
         node.labels = labels if wishes.labels else node.labels
         if len(labels) > MOST_LABELS or not all(map(_WORD.fullmatch, (node.name, *labels))):

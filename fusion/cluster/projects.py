@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from peewee import ModelSelect
+
 from fusion.cluster import membership, repositories
 from fusion.engine.jobs import Job
 from fusion.errors import BadInput, WrongState
@@ -12,6 +14,7 @@ from fusion.repo.repository import LocalRepository, Repository
 from fusion.store import events, identity, nodes, settings
 from fusion.store.database import transaction
 from fusion.store.home import home
+from fusion.store.nodes import Node
 from fusion.store.projects import Project
 from fusion.tasks import configuration, transition
 from fusion.tasks.models import Task
@@ -22,18 +25,23 @@ def share(project: Project, remote: str = "origin") -> list[str]:
     """From now on its checkpoints and landings are pushed. Returns what clones will lack."""
     _require_home(project)
     project.refuse_in_a_workspace("one remote to share it by", "Its tasks run on the node that has its folder.")
-    if project.is_shared:
-        raise WrongState(f"{project.name} is shared already.", "ALREADY_SHARED")
-    own, chosen = LocalRepository(project), settings.of(project)
+    own, chosen, was_shared = LocalRepository(project), settings.of(project), project.is_shared
     project.remote_url, branch = _address(own, remote), chosen.target_branch
     project.committer = own.git("var", "GIT_COMMITTER_IDENT").text.rpartition(">")[0] + ">"
-    shared = Repository(project)
-    if not own.is_ancestor(own.tip(branch), sharing.look(shared, branch).tip):
+    tip = sharing.look(shared := Repository(project), branch).tip
+    tasks = [] if was_shared else list(_with_work(project))  # Sharing again only takes the remote's new address.
+    going = {task.id: task.head or "" for task in tasks if not task.is_put_away}
+    if not was_shared and not own.is_ancestor(own.tip(branch), tip):
         raise WrongState(f"{branch} has commits that {remote} lacks. Push them first.", "UNPUSHED")
-    sharing.publish(shared, heads := _heads(project))
+    if private := [task.id for task in tasks if task.id in going and not own.is_ancestor(task.base or tip, tip)]:
+        mend = "Archive them, or let them go on until they have caught up."
+        raise WrongState(f"{listed(private)} began from commits that {remote} lacks. {mend}", "UNPUSHED")
+    sharing.publish(shared, going)
     with transaction():
-        _require_rest(project, heads)
-        Task.update(machines=[identity.node_id()]).where(Task.id.in_(list(heads))).execute()
+        _require_rest(project, _heads(project) if was_shared else {task.id: task.head or "" for task in tasks})
+        here = identity.node_id()
+        for task in tasks:  # Work that has been put away is not published, so it can go on only here.
+            Task.update(machines=[here], pin=task.pin if task.id in going else here).where(Task.id == task.id).execute()
         project.save()
         events.record("project:shared", f"Shared {project.name}. Its work is now pushed to {remote}.", project.id)
     lacks = {"the commit hooks": chosen.run_hooks and hooks.find(own), "the files of copyFiles": chosen.copy_files}
@@ -46,7 +54,7 @@ def stop_sharing(project: Project) -> None:
     if not project.is_shared:
         raise WrongState(f"{project.name} is not shared.", "NOT_SHARED")
     own, branch, heads = LocalRepository(project), settings.of(project).target_branch, _heads(project)
-    theirs = sharing.look(Repository(project), branch, *heads.values()).tip
+    theirs = sharing.look(Repository(project), branch, *(each for each in heads.values() if not own.resolve(each))).tip
     if not own.is_ancestor(theirs, ours := own.tip(branch)):
         if not own.is_ancestor(ours, theirs):
             raise WrongState(f"{branch} and its remote each have commits that the other lacks. Pull first.", "DIVERGED")
@@ -89,7 +97,7 @@ def add_by_address(url: str, branch: str | None = None) -> Project:
         return known
     if (folder := home() / "clones" / (name or "project")).exists():
         raise WrongState(f"{folder} is there already. Add that folder, or move it away.", "ALREADY_CLONED")
-    repositories.clone(url, folder, "Fusion <fusion@localhost>")
+    repositories.clone(url, folder, branch, "Fusion <fusion@localhost>")
     share(project := configuration.add_project(str(folder), branch))
     return project
 
@@ -100,6 +108,9 @@ def is_an_address(text: str) -> bool:
 
 def _require_home(project: Project) -> None:
     membership.require_a_cluster()
+    if not project.is_at_home and not Node.with_id(project.home) and Path(project.git_dir).is_dir():
+        project.home_path, project.home_git_dir = project.place  # Its home has been removed, so it moves here.
+        project.home = identity.node_id()
     if not project.is_at_home:
         raise WrongState(f"Do that on {nodes.name_of(project.home)}, where {project.name} was added.", "NOT_AT_HOME")
 
@@ -119,9 +130,12 @@ def _checked(url: str) -> str:
     return url
 
 
+def _with_work(project: Project) -> "ModelSelect[Task]":
+    return Task.select().where(Task.project == project, Task.head > "", Task.commit.is_null())
+
+
 def _heads(project: Project) -> dict[str, str]:
-    unlanded = Task.select(Task.id, Task.head).where(Task.project == project, Task.head > "", Task.commit.is_null())
-    return {task.id: task.head or "" for task in unlanded}
+    return {task.id: task.head or "" for task in _with_work(project).select(Task.id, Task.head)}
 
 
 def _require_rest(project: Project, heads: dict[str, str]) -> None:

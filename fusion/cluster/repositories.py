@@ -18,11 +18,13 @@ from fusion.tasks.placement import READY
 from fusion.text import one_line
 
 RETRY_AFTER = 30.0
+PROBE_EVERY = 9.0
 CLONE_TIMEOUT = 3600.0
 
 log = logging.getLogger(__name__)
 
 _troubles: dict[Path, tuple[float, str]] = {}  # By a project's folder: when cloning failed, and why.
+_probed: dict[Path, float] = {}
 _busy: set[Path] = set()
 _followed: dict[Path, str] = {}
 
@@ -38,6 +40,11 @@ def state(project: Project) -> str:
     return _troubles.get(project.folder, (0, "It is being cloned."))[1]
 
 
+def cut_off(project: Project) -> str:
+    """Why this node gets none of its tasks just now."""
+    return sharing.CUT_OFF.get(Path(project.git_dir), "") if project.is_shared else ""
+
+
 def look_after(done: Callable[[], None]) -> None:
     """Each project in a thread of its own, since one slow remote must not hold up the others."""
     for project in (each for each in projects.every() if each.is_shared and each.folder not in _busy):
@@ -46,18 +53,29 @@ def look_after(done: Callable[[], None]) -> None:
             work = _clone
         elif state(project) == READY and _followed.get(project.folder, "") != project.pushed:
             work = _follow
+        elif cut_off(project) and time.time() - _probed.get(project.folder, 0) > PROBE_EVERY:
+            work = _probe
         else:
             continue
         _busy.add(project.folder)
         threading.Thread(target=_do, args=(work, project, done), name="repository", daemon=True).start()
 
 
-def clone(url: str, folder: Path, committer: str = "") -> None:
+def clone(url: str, folder: Path, branch: str | None, committer: str) -> None:
     """It is there whole, or not at all."""
     draft = folder.with_name(f"{folder.name}.part")
     shutil.rmtree(draft, ignore_errors=True)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    Git(folder.parent)("clone", "--quiet", "--no-hardlinks", "--", url, str(draft), timeout=CLONE_TIMEOUT)
+    Git(folder.parent)(
+        "clone",
+        "--quiet",
+        "--no-hardlinks",
+        *([f"--branch={branch}"] if branch else []),
+        "--",
+        url,
+        str(draft),
+        timeout=CLONE_TIMEOUT,
+    )
     git, (name, _, email) = Git(draft), committer.removesuffix(">").partition(" <")
     if name and git.attempt("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").status:
         git("config", "--", "user.name", name)
@@ -79,10 +97,15 @@ def _do(work: Callable[[Project], None], project: Project, done: Callable[[], No
 
 def _clone(project: Project) -> None:
     try:
-        clone(project.remote_url, project.clone, project.committer)
+        clone(project.remote_url, project.clone, settings.of(project).target_branch, project.committer)
         _troubles.pop(project.folder, None)
     except (GitError, OSError) as error:
         _troubles[project.folder] = time.time(), one_line(" ".join(str(error).split()), 300)
+
+
+def _probe(project: Project) -> None:
+    sharing.probe(Repository(project), settings.of(project).target_branch)
+    _probed[project.folder] = time.time()
 
 
 def _follow(project: Project) -> None:

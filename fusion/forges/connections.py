@@ -74,6 +74,7 @@ def guess(remote_url: str) -> Guess:
 
 
 def remote_url(project: Project, remote: str = "origin") -> str:
+    project.require_here()
     return Repository(project).config.get(f"remote.{remote}.url")
 
 

@@ -27,6 +27,8 @@ class Remote:
         """Git asks the helper only for the forge's own address. The empty one keeps others from storing the token."""
         self._run, self.name = run, connection.remote
         self._repository = Repository(run.project)
+        if not run.repository.config.get(f"remote.{self.name}.url") and not run.project.is_at_home:
+            self.name = "origin"  # As a clone calls the remote that the project is shared by.
         if not run.repository.config.get(f"remote.{self.name}.url"):
             raise GitError(f"The repository has no remote {self.name}. Add it, or name another on the Issues page.")
         env = {"FUSION_FORGE_TOKEN": token, "GIT_CONFIG_COUNT": "2"}

@@ -16,7 +16,7 @@ from peewee import DatabaseError
 from fusion.engine import presence
 from fusion.errors import FusionError, WrongState
 from fusion.operations import catching_up
-from fusion.store import backups, events, files, schema
+from fusion.store import backups, events, files, identity, schema
 from fusion.store.backups import Reason
 from fusion.store.database import configured_url, db, open_database, postgres, sqlite, transaction, use
 from fusion.store.home import home
@@ -32,7 +32,7 @@ ON_POSTGRES: list[Callable[[], None]] = []  # Each is called in the transaction 
 
 
 def has_a_board() -> bool:
-    return bool(configured_url()) or files.database_path().exists()
+    return bool(configured_url()) or (files.database_path().exists() and not identity.joined().exists())
 
 
 @contextmanager
@@ -64,6 +64,7 @@ def install(staged: Path, reason: Reason, kind: str, text: str) -> Replaced:
         saved = _save(live, reason) if live.exists() else None
         live.touch(mode=0o600)
         files.copy_database(staged, live)  # A rename would leave a command that has it open writing to the old file.
+        identity.joined().unlink(missing_ok=True)
         open_database()
         return Replaced(saved, notes)
     open_database()

@@ -14,7 +14,7 @@ from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Conflicted, Missed, Tested, why_not_automatic
 from fusion.repo import diffs
 from fusion.repo.branch import TaskBranch
-from fusion.tasks import authoring, gate
+from fusion.tasks import authoring, gate, placement
 from fusion.tasks.models import Task
 from fusion.text import listed
 
@@ -69,7 +69,7 @@ def needs_a_person(run: Run, task: Task) -> str | None:
 def stack(run: Run, bottom: Layer, left_out: Collection[str]) -> list[Layer]:
     """A task that does not fit, or has anything still to do, is left to find that out in its own turn."""
     layers = [bottom]
-    queued = gate.merge_queue(run.project, LARGEST_BATCH)
+    queued = placement.for_this_node(gate.merge_queue(run.project, LARGEST_BATCH))
     others = [Task.get_by_id(each) for each in queued if each != run.task.id and each not in left_out]
     run.fetch(*others)
     for task in others:

@@ -68,8 +68,7 @@ class Run(ProjectRun):
 
     def fetch(self, *tasks: Task) -> None:
         """In a shared project, have their work, which another node may have done."""
-        elsewhere = (task.head for task in tasks if not (task.machines and task.is_here) or task.start_anew)
-        sharing.refresh(self.repository, self.settings.target_branch, *elsewhere)
+        sharing.refresh(self.repository, self.settings.target_branch, *(task.head for task in tasks))
 
     def publish(self, head: str | None) -> None:
         """Before it is stored, so that any node can go on from what is stored."""

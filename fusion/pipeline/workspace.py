@@ -11,7 +11,7 @@ from fusion.repo.branch import Leftovers
 from fusion.repo.repository import Merge
 from fusion.sandbox.shell import require_sandbox
 from fusion.store import events, identity, nodes
-from fusion.tasks import authoring, dependencies
+from fusion.tasks import authoring, dependencies, evidence
 from fusion.tasks.evidence import Purpose
 from fusion.tasks.models import Task
 from fusion.text import one_line
@@ -101,7 +101,17 @@ def put_away(run: Run) -> None:
         head = run.branch.save()
         if not run.task.start_anew and run.task.is_here and not (run.repository.is_shared and run.task.commit):
             run.note_head(head)
+        elif head and not (run.task.is_here or run.task.start_anew):
+            _tell_of_strays(run, head)
         run.branch.remove()
+
+
+def _tell_of_strays(run: Run, head: str) -> None:
+    if head not in (each.commit for each in evidence.checkpoints(run.task)):
+        where = nodes.name_of(identity.node_id())
+        with run.editing() as task:
+            text = f"Its worktree on {where} had changes that never went along. They are kept there as {head[:12]}."
+            events.record("task:saved", text, task.project_id, task.id)
 
 
 def open_worktree(run: Run) -> str:

@@ -9,6 +9,7 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,11 +36,14 @@ class Seen:
     fence: str  # Empty until the first landing.
 
 
+CUT_OFF: dict[Path, str] = {}
+"""By git folder: why the remote could not be reached, until a push gets through."""
+
 _fetching: defaultdict[Path, threading.RLock] = defaultdict(threading.RLock)
 _fetched: dict[tuple[Path, str], tuple[float, str]] = {}  # When, and the latest landing that was known of then.
 
 
-def refresh(repository: Repository, branch: str, *commits: str | None, within: float = FRESH_FOR) -> None:
+def refresh(repository: Repository, branch: str, *commits: str | None) -> None:
     """Have the target as it is, or lately was, and these commits. Does nothing unless the project is shared."""
     if not repository.is_shared:
         return
@@ -48,10 +52,18 @@ def refresh(repository: Repository, branch: str, *commits: str | None, within: f
         at, known = _fetched.get((repository.git_dir, branch), (None, ""))
         missing = [each for each in commits if each and not repository.resolve(each)]
         is_behind = landed != known and not repository.contains(branch, landed)
-        if missing or is_behind or at is None or time.monotonic() - at > within:
+        if missing or is_behind or at is None or time.monotonic() - at > FRESH_FOR:
             look(repository, branch, *missing)
         else:
             _fetched[repository.git_dir, branch] = at, landed
+
+
+def have(repository: Repository, branch: str, *commits: str | None) -> None:
+    """For a page, which goes to the remote only for what is missing."""
+    if repository.is_shared and not all(
+        repository.resolve(each) for each in (repository.ref(branch), *commits) if each
+    ):
+        refresh(repository, branch, *commits)
 
 
 def look(repository: Repository, branch: str, *commits: str) -> Seen:
@@ -60,7 +72,8 @@ def look(repository: Repository, branch: str, *commits: str) -> Seen:
         reply = _talk(repository, "fetch", "--quiet", "--no-tags", "--prune", "--no-write-fetch-head", refs=wanted)
         if reply.status:
             is_there = "couldn't find remote ref" in reply.error or "not our ref" in reply.error
-            raise (GitError if is_there else Unreachable)(f"Git cannot fetch from the remote: {_said(reply)}.")
+            problem = f"Git cannot fetch from the remote: {_said(reply)}."
+            raise GitError(problem) if is_there else _cut_off(repository, problem)
         _fetched[repository.git_dir, branch] = time.monotonic(), repository.project.pushed
         return Seen(repository.tip(branch), repository.resolve(f"{SEEN}/landing/fence") or "")
 
@@ -81,13 +94,25 @@ def move(repository: Repository, branch: str, seen: Seen, new: str) -> None:
     ref, fence = f"refs/heads/{branch}", f"{FENCES}/fence"
     leases = (f"--force-with-lease={ref}:{seen.tip}", f"--force-with-lease={fence}:{seen.fence}")
     remote.send_large_files(repository, repository.project.remote_url, new)
-    if not (refusal := _push(repository, {ref: new, fence: new}, "--atomic", *leases)):
+    try:
+        refusal = _push(repository, {ref: new, fence: new}, "--atomic", *leases)
+    except Unreachable as error:  # If the remote answers now, it also says what came of the push.
+        if isinstance(error.__cause__, GitError):  # Unless git was given up on, and may still be at it.
+            raise
+        refusal = str(error).rstrip(".")
+    if not refusal:
         with _fetching[repository.git_dir]:
             repository.git.attempt("update-ref", repository.ref(branch), new, seen.tip)
-    elif look(repository, branch) != seen:
-        raise TargetMoved
-    else:
+    elif look(repository, branch) == seen:
         raise GitError(f"The remote did not take the push to {branch}: {refusal}.")
+    elif not repository.contains(branch, new):
+        raise TargetMoved
+
+
+def probe(repository: Repository, branch: str) -> None:
+    """Find out whether it can fetch and push again. Nothing is sent."""
+    with suppress(GitError):
+        _push(repository, {f"{WORK}/probe": look(repository, branch).tip}, "--dry-run")
 
 
 def fence_off(repository: Repository, branch: str) -> Seen:
@@ -105,7 +130,8 @@ def _push(repository: Repository, refs: Mapping[str, str], *options: str) -> str
     reply = _talk(repository, "push", "--porcelain", *options, refs=[f"{new}:{ref}" for ref, new in refs.items()])
     refusals = [line.rpartition("\t")[2] for line in reply.text.splitlines() if line.startswith("!")]
     if reply.status and (not refusals or "[remote failure]" in reply.text):
-        raise Unreachable(f"Git cannot push to the remote: {_said(reply)}.")
+        raise _cut_off(repository, f"Git cannot push to the remote: {_said(reply)}.")
+    CUT_OFF.pop(repository.git_dir, None)
     return f"{refusals[0]} {_said(reply)}" if refusals else ""
 
 
@@ -113,7 +139,12 @@ def _talk(repository: Repository, *words: str, refs: "tuple[str, ...] | list[str
     try:
         return repository.git.attempt(*words, "--", repository.project.remote_url, *refs, timeout=remote.TIMEOUT)
     except GitError as error:
-        raise Unreachable(str(error)) from error
+        raise _cut_off(repository, str(error)) from error
+
+
+def _cut_off(repository: Repository, problem: str) -> Unreachable:
+    CUT_OFF[repository.git_dir] = problem
+    return Unreachable(problem)
 
 
 def _said(reply: Reply) -> str:

@@ -55,7 +55,7 @@ def _prepare(work: Work, checkout: Worktree) -> Result | None:
     place.attempt.report("Making a checkout")
     commit = work.run.commit or place.target_tip
     with place.attempt.transaction():
-        RoutineRun.update(commit=commit).where(RoutineRun.id == work.run.id).execute()
+        RoutineRun.update(commit=commit, node=place.attempt.job.node).where(RoutineRun.id == work.run.id).execute()
     checkout.create(commit)
     commands.furnish(place, checkout)
     if setup := place.settings.setup_command:

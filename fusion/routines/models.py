@@ -105,6 +105,7 @@ class RoutineRun(Row):
     started_at = DoubleField(null=True)
     ended_at = DoubleField(null=True)
     commit = CharField(null=True)  # What its commands work on.
+    node = CharField(default="")  # In a cluster, where its checkout is.
     reason = TextField(default="")
     payload = BlobField(default=b"")
 

@@ -19,7 +19,7 @@ from fusion.routines.models import (
     Trigger,
 )
 from fusion.routines.steps import KINDS, Result
-from fusion.store import events
+from fusion.store import events, nodes
 from fusion.store.changes import Change, announce
 from fusion.store.database import transaction
 from fusion.tasks import consultations
@@ -148,7 +148,7 @@ def _queue(run: RoutineRun, row: RoutineStep) -> None:
     if kind and kind.consults:
         consultations.begin(PROMPT_JOB, run.subject, project_id)
     else:
-        jobs.enqueue(STEP_JOB, run.subject, project_id)
+        jobs.enqueue(STEP_JOB, run.subject, project_id, pin=nodes.rather(_node(run)))
     announce(Change(project_id, run.subject))
 
 
@@ -162,7 +162,8 @@ def _end(run: RoutineRun, status: Progress, reason: str) -> None:
     RoutineStep.update(status=Progress.SKIPPED).where(ours, RoutineStep.status == Progress.QUEUED).execute()
     if run.has_turn:
         consultations.cancel(run.subject)
-        jobs.enqueue(TIDY_JOB, run.subject, routine.project_id)  # It starts once the step's thread has ended.
+        # It starts once the step's thread has ended.
+        jobs.enqueue(TIDY_JOB, run.subject, routine.project_id, pin=_node(run))
     text = f"{'was ' * (status in (Progress.CANCELLED, Progress.SKIPPED))}{status}. {reason}".strip()
     _record(run, status, text)
     if status == Progress.FAILED and not Routine.get_by_id(routine.id).failed_run_id:
@@ -188,3 +189,8 @@ def _record(run: RoutineRun, what: str, text: str) -> None:
     text = f"A run of “{routine.name}” {text}"
     facts = {"run": run.id, "path": run.path, "title": routine.name}
     events.record(f"routine:{what}", text, routine.project_id, routine.subject, **facts)
+
+
+def _node(run: RoutineRun) -> str:
+    """A step may have set it since the run was read."""
+    return str(RoutineRun.select(RoutineRun.node).where(RoutineRun.id == run.id).scalar())

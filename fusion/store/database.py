@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from peewee import Database, DatabaseError, DatabaseProxy, Field, Model, fn
 
 from fusion.errors import FusionError
-from fusion.store import files, schema, sql
+from fusion.store import files, identity, schema, sql
 from fusion.store.home import home
 from fusion.store.local import Sqlite
 from fusion.store.prepared import Prepared
@@ -137,6 +137,9 @@ def _open_postgres(url: str) -> None:
 
 
 def _open_sqlite(path: Path) -> None:
+    if identity.joined().exists():  # The file's board is an old one, whose tasks must not run a second time.
+        where, back = identity.joined().read_text(), "`fusion restore` brings a backup of it back to SQLite."
+        raise FusionError(f"This board is on PostgreSQL, at {where}. Set {URL_VARIABLE}. {back}", "ON_POSTGRESQL")
     if not path.exists():
         path.touch(mode=0o600)
     is_behind = schema.pending(_applied(), path)

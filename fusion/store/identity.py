@@ -27,6 +27,11 @@ def keep_cluster_key(key: str) -> None:
         raise BadInput(f"{home()} has been a node of another board. Set FUSION_HOME to a folder of its own.")
 
 
+def joined() -> Path:
+    """It is there once the folder's board is on PostgreSQL, and says where."""
+    return home() / "joined"
+
+
 @cache
 def _node_id(folder: Path) -> str:
     return private_file("node", lambda: uuid.uuid4().hex[:12])

@@ -19,7 +19,7 @@ def prepare(database: Postgres, *, takes_this_board: bool = False) -> None:
     """`takes_this_board` is for a copy, after which the data folder's projects are the database's."""
     if not (had := applied(database)) or schema.pending(had, database.place) or _pending_for_the_queue(database):
         _migrate(database)
-    if not (cluster := Cluster.with_id(1)) or not (home() / identity.KEY_FILE).exists():
+    if not (cluster := Cluster.with_id(1)) or not identity.joined().exists():
         if not takes_this_board and any(home().glob("projects/*")):
             mend = "Move it to the database with `fusion db copy URL`, or set FUSION_HOME to a new folder."
             raise BadInput(f"{home()} holds the work of another board. {mend}", "ANOTHER_BOARD")
@@ -28,6 +28,8 @@ def prepare(database: Postgres, *, takes_this_board: bool = False) -> None:
         mend = f"Set {identity.KEY_VARIABLE} to what `fusion node key` prints on a machine that has joined."
         raise BadInput(f"This machine {'has the wrong' if key else 'lacks the'} key to the board. {mend}", "WRONG_KEY")
     identity.keep_cluster_key(key)
+    if not (takes_this_board or identity.joined().exists()):
+        identity.joined().write_text(database.place)
 
 
 def applied(database: Postgres, table: str = schema.HISTORY) -> list[str]:

@@ -8,6 +8,7 @@ from fusion.store.database import Row, postgres
 from fusion.store.prepared import Prepared
 
 SILENCE = 12  # Seconds without a heartbeat, by the database's clock, after which a node counts as gone.
+RATHER = "~"
 
 
 class Node(Row):
@@ -52,3 +53,8 @@ def every() -> list[Node]:
 
 def name_of(node_id: str) -> str:
     return str(node.name) if (node := Node.with_id(node_id)) else "a node that is not in the cluster"
+
+
+def rather(node_id: str, pin: str = "") -> str:
+    """A pin that also asks for this node, for as long as it is there."""
+    return f"{pin} {RATHER}{node_id}".strip() if node_id else pin

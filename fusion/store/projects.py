@@ -9,7 +9,7 @@ from pathlib import Path
 from peewee import AutoField, BooleanField, CharField, ForeignKeyField, IntegerField, TextField
 
 from fusion.errors import BadInput, NotFound, WrongState
-from fusion.store import identity
+from fusion.store import identity, nodes
 from fusion.store.database import Row, postgres
 from fusion.store.home import home
 from fusion.store.prepared import Prepared
@@ -55,6 +55,11 @@ class Project(Row):
             path, git_dir = json.loads((self.folder / "place").read_bytes())
             return path, git_dir
         return str(self.clone), str(self.clone / ".git")
+
+    def require_here(self) -> None:
+        if not self.is_at_home and not Path(self.git_dir).is_dir():
+            where = "has yet to be cloned here" if self.is_shared else f"is only on {nodes.name_of(self.home)}"
+            raise WrongState(f"The repository of {self.name} {where}, so this node cannot show it.", "ON_ANOTHER_NODE")
 
     def keep_place(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

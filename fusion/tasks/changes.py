@@ -1,6 +1,5 @@
 """The diff of a task: its branch while it is at work, its commit once it has landed."""
 
-import math
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,9 +7,9 @@ from pathlib import Path
 
 from fusion.errors import BadInput, NotFound
 from fusion.repo import diffs, sharing
-from fusion.repo.git import Git, GitError, Reply
+from fusion.repo.git import Git, Reply
 from fusion.repo.repository import Repository
-from fusion.store import nodes, settings
+from fusion.store import settings
 from fusion.tasks.models import Task
 from fusion.text import one_line
 
@@ -57,14 +56,11 @@ def of(task: Task, since: str | None = None) -> Changes | None:
 
 def repository_with(task: Task, *commits: str | None) -> Repository:
     """With the task's work in it, whichever node has done that."""
-    project = task.project
-    if task.head and not Path(project.git_dir).is_dir() and not project.is_at_home:
-        where = "is still being cloned here" if project.is_shared else f"is only on {nodes.name_of(project.home)}"
-        raise GitError(f"The repository of {project.name} {where}, so this node cannot show its files.")
-    repository = Repository(project)
-    if project.is_shared and task.head:
-        wanted = (task.commit or task.head, *commits)
-        sharing.refresh(repository, settings.of(project).target_branch, *wanted, within=math.inf)
+    repository = Repository(project := task.project)
+    if task.head:
+        project.require_here()
+    if task.head and project.is_shared:
+        sharing.have(repository, settings.of(project).target_branch, task.commit or task.head, *commits)
     return repository
 
 

@@ -95,7 +95,7 @@ class Gate:
             return f"Waiting for {listed(unmet)}."
         if lane is Lane.LANDING and not self.pause and self.landing and task.id in self.queue:
             return f"Number {self.queue.index(task.id) + 1} in the merge queue, which {self.landing.subject} leads."
-        found = self.lane_obstacle(lane, lanes.need(task), lanes.pin(task))
+        found = self.lane_obstacle(lane, lanes.need(task), self._pins.get(task.id) or lanes.pin(task))
         return found or (self._turn_obstacle(task) if lane is Lane.WORK else None)
 
     def lane_obstacle(self, lane: Lane, need: str, pin: str) -> str | None:
@@ -127,6 +127,14 @@ class Gate:
     @cached_property
     def _placement(self) -> Placement | None:
         return Placement(live, self.project, self.settings, self.now) if (live := nodes.live()) else None
+
+    @cached_property
+    def _pins(self) -> dict[str, str]:
+        """A job's may ask for more than its task's."""
+        pinned = Job.select(Job.subject, Job.pin).where(
+            Job.kind == transition.NODE_JOB, Job.blocked == False, Job.pin > ""
+        )
+        return {job.subject: job.pin for job in pinned} if self._placement else {}
 
     def first(self, queued: "ModelSelect[Job]", lane: Lane) -> Job | None:
         if lane is not Lane.WORK or not self._turn_holders:

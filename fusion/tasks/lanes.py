@@ -63,6 +63,8 @@ def need(task: Task) -> str:
 
 def pin(task: Task) -> str:
     """Which nodes of a cluster may run its job. A plugin's kind of node needs one that has the plugin."""
+    if task.committing:  # It has only to find out whether it has landed.
+        return ""
     plugin, is_a_plugins, _ = task.node.kind.partition(".")
     return f"{task.pin} plugin:{plugin}".strip() if is_a_plugins else task.pin
 

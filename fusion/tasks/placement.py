@@ -6,7 +6,8 @@ from functools import cached_property
 
 from fusion.engine.jobs import Job
 from fusion.harness import availability
-from fusion.store import nodes
+from fusion.store import identity, nodes
+from fusion.store.database import postgres
 from fusion.store.nodes import Node
 from fusion.store.prepared import Prepared
 from fusion.store.projects import Project
@@ -19,13 +20,21 @@ READY = "ready"
 _SLOTS = (Lane.SLOT, Lane.AGENT, Lane.WORK)
 _AT_WORK = Prepared(lambda: Job.select(Job.node).where(Job.attempt > "", Job.lane.in_(_SLOTS)))
 
-Test = tuple[Callable[[Node], object], Callable[[list[Node]], str]]
-"""What a node must meet, and what to say of those that were left if none of them does."""
+Test = tuple[Callable[[Node], object], Callable[[list[Node]], str] | None]
+"""What a node must meet, and what to say of those that were left if none does. With nothing to say, it is a wish."""
 
 
 def load() -> Counter[str]:
     """How many tasks each node works on."""
     return Counter(node for (node,) in _AT_WORK.run())
+
+
+def for_this_node(subjects: list[str]) -> list[str]:
+    """Those whose jobs are not pinned to another, and would not rather be on one."""
+    if not postgres() or not (here := Node.with_id(identity.node_id())):
+        return subjects
+    pins = {job.subject: job.pin for job in Job.select(Job.subject, Job.pin).where(Job.subject.in_(subjects))}
+    return [each for each in subjects if here.goes_by(pins.get(each, "").replace(nodes.RATHER, ""))]
 
 
 class Placement:
@@ -49,12 +58,13 @@ class Placement:
     def _able(self, lane: str, need: str, pin: str) -> list[Node] | str:
         left = list(self._live)
         for meets, otherwise in self._tests(lane, need, pin):
-            if not (passing := [node for node in left if meets(node)]):
+            if not (passing := [node for node in left if meets(node)]) and otherwise:
                 return otherwise(left)
-            left = passing
+            left = passing or left
         return left
 
     def _tests(self, lane: str, need: str, pin: str) -> Iterator[Test]:
+        pin, _, rather = (each.strip() for each in pin.partition(nodes.RATHER))
         is_errand = any(pin == node.id for node in self._live)  # Such as putting away a worktree that is there.
         # A project's pin is about where its code is worked on, so what a plugin does for it is not held to it.
         pin = pin if is_errand or (pin and not lane) or not self._project else f"{self._settings.pin} {pin}"
@@ -64,8 +74,12 @@ class Placement:
         if self._project:
             key = str(self._project.id)
             yield (lambda node: node.facts["projects"].get(key) == READY), self._without_the_repository
+        if self._project and lane in list(Lane):
+            yield (lambda node: key not in node.facts["cutOff"]), lambda left: _cut_off(left[0], key)
         if not is_errand:
-            yield (lambda node: not node.draining), lambda left: f"Waiting for {_names(left)}, being drained."
+            ends_there = rather if lane in ("", Lane.LANDING) else ""  # Even on a node that is being drained.
+            drained = "Waiting for {}, being drained."
+            yield (lambda node: not node.draining or node.id == ends_there), lambda left: drained.format(_names(left))
         if lane:
             yield (lambda node: node.capacity), lambda left: f"Waiting for a node: {_names(left)} takes no work."
         if lane == Lane.WORK:
@@ -79,6 +93,8 @@ class Placement:
                 return availability.obstacle_on(node.name, node.facts["reaches"], needed, self._now)
 
             yield (lambda node: not problem(node)), lambda left: problem(left[0]) or ""
+        if rather:
+            yield (lambda node: node.id == rather), None
         if lane in _SLOTS:
             full = "Waiting for room on {}."
             yield (lambda node: self._load[node.id] < node.capacity), lambda left: full.format(_names(left))
@@ -90,6 +106,10 @@ class Placement:
             return f"{left[0].name} does not have the repository yet. {said}"
         home = nodes.name_of(self._project.home)
         return f"Its repository is only on {home}, which cannot take it just now. `fusion project share` spreads it."
+
+
+def _cut_off(node: Node, project: str) -> str:
+    return f"On {node.name}: {node.facts['cutOff'][project]} It goes on by itself once git can."
 
 
 def _names(among: list[Node]) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 from fusion.engine import jobs
 from fusion.engine.jobs import Job
 from fusion.errors import WrongState
-from fusion.store import events, settings
+from fusion.store import events, nodes, settings
 from fusion.store.changes import Change, announce
 from fusion.store.database import postgres
 from fusion.store.projects import Project
@@ -201,7 +201,7 @@ def edited(task: Task, text: str) -> None:
 def _set_committing(task: Task, committing: bool) -> None:
     task.committing = committing
     task.save()
-    Job.update(rank=_rank(task)).where(Job.subject == task.id).execute()
+    Job.update(rank=_rank(task), pin=lanes.pin(task)).where(Job.subject == task.id).execute()
 
 
 def _note_landing(task: Task, commit: str) -> None:
@@ -279,7 +279,8 @@ def _commit(
             phase=task.cursor,
             lane=task.kind.lane,
             need=lanes.need(task),
-            pin=lanes.pin(task),
+            # While it stood still, a person may have changed its worktree.
+            pin=lanes.pin(task) if active else nodes.rather(task.holder, lanes.pin(task)),
             node=task.holder,
             rank=_rank(task),
             at=at or 0,

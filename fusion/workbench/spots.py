@@ -7,6 +7,7 @@ from fusion.errors import NotFound
 from fusion.repo.git import Git
 from fusion.repo.repository import Repository
 from fusion.repo.worktree import Worktree
+from fusion.store import nodes
 from fusion.store.projects import Project
 from fusion.tasks.models import Task, find
 
@@ -37,6 +38,7 @@ class Spot:
 
 
 def pick(project: Project, task_id: str | None) -> Spot:
+    project.require_here()
     if not task_id:
         if not Path(project.path).is_dir():
             raise NotFound(f"The project's folder, {project.path}, is gone.", "NO_CHECKOUT")
@@ -44,6 +46,8 @@ def pick(project: Project, task_id: str | None) -> Spot:
     task = find(task_id)
     if task.project_id != project.id:
         raise NotFound(f"{task.id} is not a task of {project.name}.", "TASK_NOT_FOUND")
+    if not (task.is_here or task.is_put_away):
+        raise NotFound(f"The worktree of {task.id} is on {nodes.name_of(task.holder)}.", "NO_WORKTREE")
     spot = Spot(project, task, _worktrees(project) / task.id.lower())
     if not spot.worktree.is_whole:
         reason = "A task has one from when it is first built until it lands or is put away."

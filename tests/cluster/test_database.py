@@ -56,7 +56,7 @@ def test_a_board_moves_to_postgresql_whole_goes_on_there_and_comes_back(database
 
     try:
         assert "read each back unchanged" in fusion("db", "copy", url)
-        assert "has a board already" in fusion("db", "copy", url)
+        assert "This board is on PostgreSQL" in fusion("task", "list")
         monkeypatch.setenv("FUSION_DATABASE_URL", url)
         open_database()
         with presence.claim():

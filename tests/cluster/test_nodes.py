@@ -85,6 +85,23 @@ def test_a_frozen_nodes_task_goes_on_elsewhere_from_its_checkpoint_and_it_can_st
     assert "It goes on at server, from its last checkpoint on desktop." in laptop.timeline(task)
 
 
+def test_a_landing_keeps_to_pins_and_takes_along_what_was_edited_by_hand_on_a_drained_node(node, repo, remote):
+    laptop, desktop = begin(node, repo), node("desktop").work()
+    laptop.ok("POST", "/projects/1/share")
+    laptop.set(autoMerge=False)
+    theirs, edited = laptop.add(text="file-1", pin="desktop"), laptop.add(text="file-2", pin="laptop")
+    laptop.reaches(theirs, "waiting"), laptop.reaches(edited, "waiting")
+    (laptop.folder / "data/projects/1/worktrees/fn-2/mine.txt").write_text("By hand")
+    laptop.ok("PATCH", f"/tasks/{edited}", {"pin": ""})
+    laptop.ok("PATCH", f"/tasks/{theirs}", {"pin": "gpu"})
+    laptop.ok("POST", "/nodes/laptop/drain")
+
+    laptop.do(theirs, "merge"), laptop.do(edited, "merge")
+
+    assert laptop.reaches(edited, "done") and remote.files() == ["README.md", "file-2.a", "file-2.b", "mine.txt"]
+    assert laptop.do(theirs, "pause")["status"] == "paused" and "Traceback" not in desktop.log
+
+
 def test_a_key_stays_on_its_node_until_it_is_shared(node, repo, remote, steady, shared_database):
     keyless = {"OPENAI_BASE_URL": None, "OPENAI_API_KEY": None}
     laptop = node("laptop", **keyless).serve("--repo", str(repo.path), "--capacity", "0")

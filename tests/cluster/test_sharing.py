@@ -63,6 +63,29 @@ def test_a_remote_that_is_away_is_waited_for_and_one_that_refuses_fails_the_card
     assert remote.landed(task) == [] and [board.settle(task)["commit"]] == remote.landed(task)
 
 
+def test_a_remote_that_cannot_push_atomically_fails_the_card_and_does_not_trap_it(board, remote):
+    remote.git("config", "receive.advertiseAtomic", "false")
+
+    task = board.settle(board.add(writes("a.txt")))
+
+    assert task["status"] == "failed" and "--atomic" in task["reason"]
+
+
+def test_work_that_was_put_away_before_sharing_is_not_published(board, repo, remote):
+    board.ok("DELETE", "/projects/1/share")
+    board.set(autoMerge=False)
+    repo.commit({"private.txt": "1"})
+    task = board.settle(board.add(writes("a.txt")))["id"]
+    board.do(task, "pause")
+    repo.git("reset", "--hard", "HEAD^")
+    assert "FN-1 began from commits" in board.call("POST", "/api/projects/1/share")[1]["error"]
+
+    board.do(task, "archive")
+    board.ok("POST", "/projects/1/share")
+
+    assert remote.git("for-each-ref", "refs/fusion") == ""
+
+
 def test_a_push_that_arrived_unheard_lands_once(board, remote, monkeypatch):
     def unheard(*arguments):
         monkeypatch.setattr(sharing, "move", real)

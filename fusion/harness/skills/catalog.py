@@ -51,7 +51,8 @@ class Catalog:
 
 def of(project: Project) -> Catalog:
     chosen = settings.of(project)
-    sharing.refresh(repository := Repository(project), chosen.target_branch)
+    project.require_here()
+    sharing.have(repository := Repository(project), chosen.target_branch)
     return at(repository, repository.tip(chosen.target_branch), chosen)
 
 

@@ -51,6 +51,7 @@ def up(migrator: object, db: Database) -> None:
     for table, column, kind, default in (
         ("job", "pin", "VARCHAR(255)", ""),
         ("job", "node", "VARCHAR(255)", ""),
+        ("routine_run", "node", "VARCHAR(255)", ""),
         ("task", "pin", "VARCHAR(255)", ""),
         ("task", "machines", "TEXT", "[]"),
         ("project", "home", "VARCHAR(255)", ""),
