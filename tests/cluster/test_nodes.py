@@ -118,3 +118,32 @@ def test_a_key_stays_on_its_node_until_it_is_shared(node, repo, remote, steady, 
     assert laptop.reaches(task, "done")["outcome"] == "landed"
     with psycopg.connect(shared_database) as database:
         assert "hush" not in json.dumps(database.execute("SELECT * FROM secret").fetchall())
+
+
+def test_branches_run_on_different_nodes_and_their_work_comes_together(node, repo, remote):
+    laptop = begin(node, repo, "--capacity", "1")
+    node("desktop").work("--capacity", "1")
+    laptop.ok("POST", "/projects/1/share")
+    until(lambda: [each["projects"] for each in nodes(laptop).values()] == [{"repo": "ready"}] * 2)
+    sides = [
+        {"id": side, "kind": "script", "options": {"command": f"sleep 0.3; echo 1 > {side}", "keep": True}}
+        for side in "ab"
+    ]
+    steps = [*sides, *({"id": kind, "kind": kind} for kind in ("prepare", "split", "join", "land", "end"))]
+    ways = "prepare success split, split outcome:a a, split outcome:b b, a success join, b success join"
+    ways += ", join success land, land success end"
+    columns = [("work", "prepare"), ("done", "end"), ("archive", None)]
+    workflow = {
+        "name": "Both",
+        "columns": [{"id": role, "name": role, "role": role, "entry": entry} for role, entry in columns],
+        "nodes": [{"label": "Step", "column": "done" if each["id"] == "end" else "work", **each} for each in steps],
+        "edges": [dict(zip(("source", "when", "target"), way.split(), strict=True)) for way in ways.split(", ")],
+    }
+
+    task = laptop.add(workflowId=laptop.ok("POST", "/workflows", workflow)["id"])
+    for branch in ("FN-2", "FN-3"):
+        until(lambda branch=branch: laptop.call("POST", f"/api/tasks/{branch}/allow", {})[0] == 200)
+
+    assert laptop.reaches(task, "done")["outcome"] == "landed" and remote.files() == ["README.md", "a", "b"]
+    pages = "".join(laptop.call("GET", f"/tasks/FN-{n}")[1] for n in (2, 3))
+    assert ">laptop<" in pages and ">desktop<" in pages
