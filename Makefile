@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test test-postgresql test-agents check bench soak cluster-proof
+.PHONY: run demo test test-postgresql test-agents check reference bench soak cluster-proof
 
 run: .venv/.run  ## Serve the board. REPO=path adds a repository; PORT=n moves it.
 	@$(BIN)/fusion serve $(if $(REPO),--repo "$(REPO)") $(if $(PORT),--port $(PORT))
@@ -27,6 +27,9 @@ check: .venv/.dev  ## Lint, types and layers.
 	$(BIN)/mypy
 	for example in config/plugins/*/plugin.py; do $(BIN)/mypy $$example || exit; done
 	$(BIN)/lint-imports
+
+reference: .venv/.dev  ## Write docs/reference/ from the declarations.
+	$(BIN)/python -m tests.reference
 
 bench: .venv/.dev  ## SWEEP="--all" lists every row of the sweep, and SWEEP="--tasks 100000" enlarges its board.
 	@.ci/system-programs
