@@ -96,5 +96,5 @@ def read(folder: Path) -> Manifest:
         raise BadInput(f"Cannot read {folder / FILE}: {error.strerror}. {advice}", "BAD_MANIFEST") from None
     except UnicodeDecodeError:
         raise BadInput(f"{FILE} is not UTF-8 text. Save it as UTF-8.", "BAD_MANIFEST") from None
-    except (tomllib.TOMLDecodeError, RecursionError, BadInput) as error:
+    except (ValueError, RecursionError, BadInput) as error:
         raise BadInput(f"{FILE} is wrong. {str(error).rstrip('.')}.", "BAD_MANIFEST") from None

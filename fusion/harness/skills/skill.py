@@ -14,6 +14,7 @@ from fusion.text import one_line
 LONGEST_NAME = 64
 LONGEST_DESCRIPTION = 1024
 LONGEST_FRONT_MATTER = 20_000
+DEEPEST_BRACKETS = 20
 
 _FRONT_MATTER = re.compile(r"\s*---[^\S\n]*\n(.*?)^---[^\S\n]*$(.*)", re.DOTALL | re.MULTILINE)
 # People write prose here without quotes, in which YAML would stop at a colon and drop what follows a #.
@@ -70,12 +71,20 @@ def split(file: str, text: str) -> tuple[dict[str, Any] | None, str]:
     return (_fields(file, parts[1]), parts[2]) if parts else (None, text)
 
 
+class _Loader(yaml.BaseLoader):
+    """It makes only strings, lists and mappings, so a skill called `no` or `2048` keeps its name."""
+
+    def fetch_flow_collection_start(self, token: type) -> None:
+        if self.flow_level == DEEPEST_BRACKETS:  # The scanner's time grows with the square of the depth.
+            raise yaml.YAMLError(f"brackets are nested more than {DEEPEST_BRACKETS} deep, which is the limit")
+        super().fetch_flow_collection_start(token)
+
+
 def _fields(file: str, front_matter: str) -> dict[str, Any]:
     if len(front_matter) > LONGEST_FRONT_MATTER:
         raise BadInput(f"{file} has more than {LONGEST_FRONT_MATTER:,} characters of front matter. Shorten it.")
     try:
-        # BaseLoader makes only strings, lists and mappings, so a skill called `no` or `2048` keeps its name.
-        found = yaml.load(_BARE_PROSE.sub(r"\1: |\n ", front_matter.expandtabs(2)), yaml.BaseLoader) or {}
+        found = yaml.load(_BARE_PROSE.sub(r"\1: |\n ", front_matter.expandtabs(2)), _Loader) or {}
     except (yaml.YAMLError, RecursionError) as error:
         cause = one_line(getattr(error, "problem", None) or str(error))
         raise BadInput(f"{file} has front matter that is not YAML: {cause}. Put the value in quotes.") from None

@@ -12,7 +12,7 @@ _WORDS = r"""(?:"([^"]+)"|(\S.*?))"""
 _GRAMMAR = {
     "open": r"(/\S*)",
     "click": _WORDS,
-    "fill": rf"{_WORDS}\s+with\s+(?:\"([^\"]*)\"|(\S.*))",
+    "fill": rf"{_WORDS}(?<=\S)\s+with\s+(?:\"([^\"]*)\"|(\S.*))",
     "wait": rf"(?:for\s+)?{_WORDS}",
     "press": f"({'|'.join(KEYS)})",
 }
