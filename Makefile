@@ -34,11 +34,13 @@ reference: .venv/.dev  ## Write docs/reference/ from the declarations.
 bench: .venv/.dev  ## SWEEP="--all" lists every row of the sweep, and SWEEP="--tasks 100000" enlarges its board.
 	@.ci/system-programs
 	$(BIN)/python -m tests.bench
+	$(BIN)/python -m tests.bench load
 	$(BIN)/python -m tests.bench.sweep $(SWEEP)
 
 soak: .venv/.dev  ## The long proofs. SOAK="--tasks 40 --kills 12" and RUNS=20 make them shorter.
 	@.ci/system-programs
 	$(BIN)/python -m tests.soak $(SOAK)
+	FUZZ_RUNS=20000 $(BIN)/pytest --timeout 3600 tests/test_parsers.py
 	PROOF_RUNS=$(or $(RUNS),200) $(BIN)/pytest --timeout 3600 tests/proofs tests/workspaces/test_partial_landings.py
 
 cluster-proof: .venv/.dev  ## Three nodes through faults, and their throughput. It needs root.

@@ -2,10 +2,11 @@
 
 import os
 import platform
+import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import board, pipeline, plugins
+from tests.bench import board, load, pipeline, plugins
 from tests.bench.seed import LIVE, TASKS, seed
 from tests.support import TOKEN, environment
 from tests.support.model import Model
@@ -24,7 +25,7 @@ def main():
         print(f"{'Work':<58}{'Median':>12}{'Worst':>12}{'Target':>12}")
         server = Server(folder, repo, model, TOKEN)
         try:
-            for part in (board, plugins, pipeline):
+            for part in [load] if sys.argv[1:] == ["load"] else (board, plugins, pipeline):
                 for row in part.measure(server):
                     print(row, flush=True)
         finally:
