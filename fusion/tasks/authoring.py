@@ -7,18 +7,18 @@ from peewee import fn
 
 from fusion.errors import BadInput, WrongState
 from fusion.harness.conversations import Conversation
-from fusion.store import events, settings
+from fusion.store import events
 from fusion.store.database import transaction
 from fusion.store.events import Event
 from fusion.store.projects import Project
-from fusion.tasks import attachments, choosing, dependencies, plans, transition
+from fusion.tasks import attachments, choosing, dependencies, plans, switching, transition
 from fusion.tasks.attachments import Attachment, Upload
 from fusion.tasks.models import Task, find, snapshot
 from fusion.tasks.schemas import NewTask, TaskChanges, Within
 from fusion.text import listed
-from fusion.workflow import answers, library
+from fusion.workflow import answers
 from fusion.workflow.graph import Graph, Role
-from fusion.workflow.outcomes import Ask
+from fusion.workflow.outcomes import Ask, Hold
 
 COMMENT = "task:comment"
 
@@ -40,11 +40,10 @@ def create(
     Required fields may be missing if it is `unattended`, or made from another task: nobody is there to give them.
     """
     graph = choosing.successor(made_from) if made_from else choosing.workflow(project, new.workflow_id)
-    graph = library.STRATEGIES[strategy or settings.of(project).merge_strategy](graph)
+    graph = choosing.landing_by(project, graph, strategy)
     asking = choosing.undemanding(graph) if unattended or filed_by or made_from else graph
     column = choosing.column(project, graph, new.column) if new.column else graph.columns[0]
-    if new.race and not any(edge.when == "outcome:race" for edge in graph.edges):
-        raise BadInput(f"The workflow {graph.name} has no race. Leave the race out, or choose another workflow.")
+    choosing.check_race(graph, new.race)
     with transaction():
         task = insert(
             project,
@@ -89,7 +88,7 @@ def insert(project: Project, new: NewTask, graph: Graph, **more: object) -> Task
 
 
 def edit(task_id: str, changes: TaskChanges) -> Task:
-    """A new description sends unfinished work back to be planned: what was approved was another task."""
+    """A new description or workflow sends unfinished work back to the start: what was approved was another task."""
     with transaction():
         task = find(task_id)
         given = changes.model_dump(exclude_none=True, include={"title", "description", "priority"})
@@ -98,13 +97,17 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
             raise WrongState(f"{task.id} is in the archive. Restore it before you change what it is to do.")
         for name in changed:
             setattr(task, name, given[name])
+        if other := switching.wanted(task, changes.workflow_id):
+            choosing.check_race(other, task.race if changes.race is None else changes.race)
+            task.groups, task.fields = switching.groups(task, other), switching.fields(task, other)
+        graph, values = other or task.graph, (changes.fields or {}) if other else changes.fields
         wanted = {
             "choices": changes.over(task.choices),
             "race": changes.race,
             "pin": changes.pin,
-            "groups": None if changes.groups is None else answers.groups(task.graph, changes.groups),
+            "groups": None if changes.groups is None else answers.groups(graph, changes.groups),
             "fast": changes.fast,
-            "fields": None if changes.fields is None else answers.fields(task.graph, changes.fields, task.fields),
+            "fields": None if values is None else answers.fields(graph, values, task.fields),
         }
         for name, value in wanted.items():
             if value is not None and value != getattr(task, name):
@@ -118,11 +121,22 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
             transition.edited(task, f"Changed the {listed(changed)}.")
         if "models" in changed and task.ask == Ask.MODEL:
             transition.release(task, "")
-        if "description" in changed and not (task.outcome or task.commit):
-            plans.attach(task, None)
-            text = "Sent back to be planned from its new description."
-            transition.enter(task, task.graph.entry(Role.INTAKE), "task:moved", text, paused=task.paused, patch=fresh())
+        if other:
+            text = f"Changed the workflow from {task.graph.name} to {other.name}."
+            transition.replace_graph(task, choosing.landing_by(task.project, other))
+            _start_again(task, text)
+        elif "description" in changed and not (task.outcome or task.commit):
+            _start_again(task, "Sent back to be planned from its new description.")
     return task
+
+
+def _start_again(task: Task, text: str) -> None:
+    """One that waits for a person to start it goes on waiting."""
+    unstarted = Hold(Ask.START, task.reason) if task.ask == Ask.START else None
+    plans.attach(task, None)
+    transition.enter(task, task.graph.entry(Role.INTAKE), "task:moved", text, paused=task.paused, patch=fresh())
+    if unstarted:
+        transition.hold(task, unstarted)
 
 
 def edit_plan(task_id: str, plan: plans.Plan) -> Task:

@@ -1,5 +1,6 @@
 """Which workflow a task gets, and which of its columns a person means."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -45,6 +46,16 @@ def usual(project: Project) -> Graph:
 def require_offered(workflow_id: str, project_id: int | None = None) -> None:
     if library.load(workflow_id, project_id).id not in (each.id for each in library.every()):
         raise BadInput(f"Fusion keeps the workflow {workflow_id} for its own use. Choose another.", "UNKNOWN_WORKFLOW")
+
+
+def landing_by(project: Project, graph: Graph, strategy: str = "") -> Graph:
+    """The graph that a task gets, with the project's merge strategy unless another is named."""
+    return library.STRATEGIES[strategy or settings.of(project).merge_strategy](graph)
+
+
+def check_race(graph: Graph, models: Sequence[str]) -> None:
+    if models and not any(edge.when == "outcome:race" for edge in graph.edges):
+        raise BadInput(f"The workflow {graph.name} has no race. Leave the race out, or choose another workflow.")
 
 
 def successor(task: Task) -> Graph:

@@ -89,6 +89,7 @@ class TaskChanges(Choices):
     dependencies: TaskIds | None = None
     race: Race | None = None
     pin: Pin | None = None
+    workflow_id: Annotated[str | None, Field(max_length=500, description="Only until work has begun")] = None
     groups: Groups | None = None
     fast: bool | None = None
     fields: Fields | None = None

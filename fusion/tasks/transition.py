@@ -14,12 +14,13 @@ from fusion.errors import WrongState
 from fusion.store import events, nodes, settings
 from fusion.store.changes import Change, announce
 from fusion.store.database import postgres
+from fusion.store.events import Event
 from fusion.store.projects import Project
 from fusion.tasks import dependencies, lanes
-from fusion.tasks.models import Ending, Priority, Task
+from fusion.tasks.models import Ending, Priority, Task, snapshot
 from fusion.text import one_line
 from fusion.workflow import walker
-from fusion.workflow.graph import END, Role
+from fusion.workflow.graph import END, Graph, Role
 from fusion.workflow.kinds import Lane
 from fusion.workflow.outcomes import Ask, Hold, Outcome, Progress, Wait
 
@@ -37,6 +38,7 @@ MOVES = (
 
 COMMITTING_RANK = -(1 << 60)  # Before every other job.
 NEVER = 1e18
+_OF_ANY_GRAPH = ("allowed", "passed_over", "handed_over")  # The parts of a context that belong to no node.
 
 ON_LANDING: list[Callable[[Task], None]] = []  # What features store about a task, in the transaction that lands it.
 ON_SETBACK: list[Callable[[Task, Outcome], None]] = []  # The same for a node that fails, before the cursor moves.
@@ -159,6 +161,20 @@ def enter(task: Task, node: str, kind: str, text: str, *, paused: bool = False, 
     task.spent, task.paused, task.archived = {}, paused, False
     way = _point(task, node)
     _commit(task, kind, text, to=task.cursor, **way)
+
+
+def replace_graph(task: Task, graph: Graph) -> None:
+    """It stands nowhere until `enter` places it, in the same transaction.
+
+    Its way is read from its events against its graph, so the nodes that they name so far are set apart.
+    """
+    for event in events.about(task.id):
+        if "to" in event.data:
+            way = {key: event.data.pop(key) for key in ("node", "to", "skipped") if key in event.data}
+            former = {"workflowId": task.graph.id, **way}
+            Event.update(data={**event.data, "former": former}).where(Event.id == event.id).execute()
+    task.context = {key: task.context[key] for key in _OF_ANY_GRAPH if key in task.context}
+    task.workflow, task.cursor, task.has_turn = snapshot(graph), "", False
 
 
 def release(task: Task, text: str) -> None:

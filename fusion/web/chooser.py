@@ -40,6 +40,9 @@ def form_fields(project: Project | None = None) -> dict[str, Any]:
     given: dict[str, Any] = replies.form_fields()
     fields = {name.removeprefix(FIELD): given.pop(name) for name in list(given) if name.startswith(FIELD)}
     drawn_for, _ = given.pop("drawnFor", None), given.pop("groups", None)
-    if not drawn_for or (project and choosing.workflow(project, given.get("workflowId")).id != drawn_for):
+    if not drawn_for:
+        return given
+    chosen = choosing.workflow(project, given.get("workflowId")).id if project else given.get("workflowId")
+    if chosen and chosen != drawn_for:
         return given
     return {**given, "groups": request.form.getlist("groups"), "fields": fields}

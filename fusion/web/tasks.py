@@ -7,13 +7,14 @@ from markupsafe import Markup
 from fusion.api import exchange
 from fusion.errors import NotFound
 from fusion.store import events, settings
-from fusion.tasks import authoring, board, changes, dependencies, origins, plans, races, undoing, writings
+from fusion.tasks import authoring, board, changes, dependencies, origins, plans, races, switching, undoing, writings
 from fusion.tasks.board import Card
 from fusion.tasks.models import Task, find
 from fusion.text import camel
 from fusion.web import task_tabs, transcripts
 from fusion.web.pages import ROWS_A_PAGE, Feed, Page, Regions, live_page, part
 from fusion.web.task_tabs import task_tab
+from fusion.workflow import library
 
 routes = Blueprint("tasks", __name__)
 routes.add_app_template_global(origins.of, "origin_of")
@@ -51,10 +52,16 @@ def edit(task_id: str) -> str:
     task = find(task_id)
     needs = [each.id for each in dependencies.of([task.id])[task.id]]
     lanes = [(camel(lane), lane.replace("_", " ").capitalize()) for lane in settings.MODEL_LANES]
+    graph = switching.wanted(task, request.args.get("workflowId")) or task.graph
+    workflows = {each.id: each for each in (*library.every(task.project_id), task.graph)}
     return render_template(
         "tasks/edit.html",
         project=task.project,
         task=task,
+        graph=graph,
+        workflows=[] if switching.obstacle(task) else list(workflows.values()),
+        groups=switching.groups(task, graph),
+        fields=switching.fields(task, graph),
         needs=needs,
         lanes=lanes,
         thinking_levels=settings.options("thinking"),

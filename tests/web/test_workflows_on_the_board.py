@@ -228,3 +228,46 @@ def test_a_hand_over_lasts_through_a_return_with_files_and_ends_with_the_approva
     board.do("FN-1", "merge")
     assert board.settle("FN-1")["outcome"] == "landed"
     assert len(script.asked("executor")) == 6
+
+
+def test_another_workflow_stops_the_old_one_and_drops_its_plan(board):
+    script = writes("a")
+    board.step_to(board.add(script), "plan-review")
+    board.tick()
+    assert 'name="field-channel"' in board.page(f"/tasks/FN-1/edit?workflowId={MARKETING.id}")
+    post(board, "/tasks/FN-1/edit", workflowId="builtin:quick-fix", drawnFor=library.DEFAULT, groups="plan-review")
+    board.engine.wait(10)
+
+    task = board.task("FN-1")
+    assert (task["workflowId"], task["node"], task["groups"], task["plan"]) == (
+        "builtin:quick-fix",
+        "prepare",
+        [],
+        None,
+    )
+    assert board.timeline("FN-1")[-1] == "Changed the workflow from Coding to Quick fix."
+    board.page("/tasks/FN-1/workflow")
+
+    board.step_to("FN-1", "execute")
+    status, refusal = board.call("PATCH", "/api/tasks/FN-1", {"workflowId": "coding"})
+    assert (status, refusal["code"]) == (409, "WORKFLOW_FIXED")
+    assert board.ok("PATCH", "/tasks/FN-1", {"workflowId": "Quick fix"})["node"] == "execute"
+    assert 'name="workflowId"' not in board.page("/tasks/FN-1/edit")
+
+
+def test_another_workflow_keeps_what_fits_and_starts_nothing_that_waits_for_a_person(board):
+    fields = [{"id": "channel", "label": "Channel"}, {"id": "audience", "label": "Size", "type": "number"}]
+    fields.append({"id": "who", "label": "Who", "required": True})
+    own = saved(graph({"wait": "hold"}, "wait success done", fields=fields))
+    new = NewTask.parse({**CHOSEN, "description": "x", "fields": {"channel": "Blog", "audience": "Ops"}})
+    origins.file(board.project, new, origins.Cause("alert", "1", "an alert"), trusted=False)
+
+    for wrong, code in ((own, "MISSING_FIELD"), ("builtin:race-attempt", "UNKNOWN_WORKFLOW")):
+        assert board.call("PATCH", "/api/tasks/FN-1", {"workflowId": wrong})[1]["code"] == code
+    task = board.ok("PATCH", "/tasks/FN-1", {"workflowId": own, "fields": {"who": "Me"}})
+    assert within(task) == {**CHOSEN, "workflowId": own, "fields": {"channel": "Blog", "who": "Me"}}
+    assert "until you start it" in task["reason"]
+    assert "until you start it" in board.ok("PATCH", "/tasks/FN-1", {"description": "y"})["reason"]
+
+    board.add(race=["openai:a", "openai:b"])
+    assert "has no race" in board.call("PATCH", "/api/tasks/FN-2", {"workflowId": "quick-fix"})[1]["error"]
