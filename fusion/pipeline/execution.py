@@ -23,13 +23,14 @@ from fusion.text import listed, one_line
 from fusion.workflow.outcomes import Ask, Hold
 
 MOST_FOLLOW_UPS = 5
+TITLE_LENGTHS = range(8, 101)
 
 
 class TaskDone(Arguments):
     """Finish. The summary becomes the body of the commit message."""
 
     summary: Words
-    subject: str = Field("", description="Only if the task's title will not do as the commit's subject")
+    subject: str = Field("", description="The commit's subject, only if the task has no title or that will not do")
     hand_over: reviewing.ForAPerson = ""
 
     def body(self) -> str:
@@ -105,6 +106,10 @@ def execute(run: Run, feedback: str, assignment: Assignment | None = None) -> Wo
     with run.editing() as task:
         if task.plan and tree != base_tree and not task.context.get("step"):
             task.step = len(task.plan["steps"])
+        # After feedback, or in a step, the subject may name only that part of the work.
+        is_whole = tree != base_tree and not (feedback or task.context.get("step"))
+        if is_whole and not task.title and len(title := one_line(done.subject).rstrip(".")) in TITLE_LENGTHS:
+            task.title = title
     return Work(done.summary.strip(), done.subject, changed=tree != base_tree)
 
 

@@ -1,5 +1,7 @@
 """From a description to one tested commit."""
 
+import pytest
+
 from tests.support.model import Script, bash, call, done, plan, review, runs, writes
 
 
@@ -162,3 +164,14 @@ def test_a_plan_that_is_rejected_is_made_again_with_the_notes(board):
 
     assert board.settle(board.add(script))["outcome"] == "landed"
     assert "Mind the docs." in script.told("planner")
+
+
+@pytest.mark.parametrize(
+    ("own", "subject", "title"),
+    [("", "Add the file a.", "Add the file a"), ("Mine", "Add the file a", "Mine"), ("", "wip", "")],
+)
+def test_a_task_with_no_title_takes_a_subject_that_reads_as_one(board, own, subject, title):
+    script = Script([bash("touch a"), call("task_done", summary="Done.", subject=subject)])
+    board.step_to(board.add(script, title=own, workflowId="quick-fix"), "inspect")
+
+    assert board.task("FN-1")["title"] == title
