@@ -11,6 +11,7 @@ from fusion.agents import approvals, conduct, deeds, heartbeats, mail
 from fusion.agents.deeds import Actor, OnTask
 from fusion.agents.models import USER, Agent, Approval, Assignment, Heartbeat, Mail
 from fusion.agents.schemas import Letter
+from fusion.designer import tools as workflows
 from fusion.engine.engine import Conclusion
 from fusion.errors import BadInput, NotFound
 from fusion.harness import prompts, transcript
@@ -62,7 +63,15 @@ def lookups(agent: Agent) -> list[Tool[Any]]:
         Tool("task_list", ListTasks, lambda call: _lines(agent, filters.tasks(agent.project_id, call.q)) or "None."),
         Tool("task_show", ShowTask, lambda call: account_of(agent, call.id)),
         Tool("agent_list", ListAgents, partial(_colleagues, agent)),
+        *(replace(tool, run=partial(_looked_up, tool)) for tool in workflows.lookups(agent.project_id)),
     ]
+
+
+def _looked_up(tool: Tool[Any], call: Arguments) -> str:
+    try:
+        return tool.run(call)
+    except NotFound as missing:
+        raise BadInput(str(missing)) from None
 
 
 def _beat(place: Consulting) -> Conclusion:

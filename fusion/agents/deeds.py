@@ -15,14 +15,18 @@ from fusion.agents import approvals, assignments, chains, mail, policy
 from fusion.agents.models import USER, Agent, Assignment, Heartbeat, Mail, find, numbered
 from fusion.agents.policy import Act, Rule
 from fusion.agents.schemas import Letter, Note, RowId
+from fusion.designer import tools as workflows
 from fusion.engine.jobs import Attempt
 from fusion.errors import BadInput, FusionError
 from fusion.harness.tools import A, Arguments, Tool
+from fusion.store import settings
 from fusion.store.database import db
 from fusion.tasks import authoring, steering
 from fusion.tasks import models as tasks
 from fusion.tasks.models import Priority, Task
-from fusion.tasks.schemas import NewTask, TaskIds, Title
+from fusion.tasks.schemas import Fields, NewTask, TaskIds, Title
+from fusion.text import one_line
+from fusion.workflow import library
 from fusion.workflow.outcomes import Ask
 
 MOST_A_HEARTBEAT = 12
@@ -60,6 +64,8 @@ class CreateTask(Arguments):
     assignee: str = Field("", description="An agent's slug. Default: you")
     priority: Priority = Priority.NORMAL
     dependencies: TaskIds = Field(default_factory=list)
+    workflow: str = Field("", max_length=500, description="An id from workflow_list. Default: the project's")
+    fields: Fields = Field(default_factory=dict, description="Values for the workflow's own fields")
 
     def headline(self) -> str:
         return self.title
@@ -111,6 +117,8 @@ class Deed(Generic[A]):
     do: Callable[[Actor, A], str]
     acts: Callable[[Agent, A], Sequence[Act]]
     """With none it can wake no agent, so it needs neither permission nor a step of the chain."""
+    needs_a_person_to: Callable[[Agent, A], str] = lambda agent, call: ""
+    """Words for a call that is asked about even where its acts are allowed."""
 
 
 def tools(attempt: Attempt, actor: Actor) -> list[Tool[Any]]:
@@ -153,6 +161,8 @@ def _permitted(actor: Actor, name: str, call: Arguments) -> str:
     rule, wants_to = policy.rule_for(agent.permissions, acts := deed.acts(agent, call))
     if rule is Rule.BLOCK:
         raise refusal(wants_to)
+    if weightier := deed.needs_a_person_to(agent, call):
+        rule, wants_to = Rule.ASK, weightier
     has_room = (Heartbeat.id == actor.run_id, Heartbeat.deeds < MOST_A_HEARTBEAT)
     if actor.run_id and not Heartbeat.update(deeds=Heartbeat.deeds + 1).where(*has_room).execute():
         raise BadInput(f"Not done: one heartbeat may do {MOST_A_HEARTBEAT} things. Finish now.")
@@ -204,7 +214,9 @@ def _send(actor: Actor, call: SendMail) -> str:
 def _create(actor: Actor, call: CreateTask) -> str:
     """Never unassigned, where it would run under no agent's policy and no agent's budget."""
     assignee = find(call.assignee or actor.agent.id, actor.agent.project)
-    new = NewTask.parse(call.model_dump(exclude={"assignee"}))
+    if call.workflow and call.workflow not in (each.id for each in library.every(assignee.project_id)):
+        raise BadInput(f"There is no workflow {one_line(call.workflow)}. Give an id from workflow_list.")
+    new = NewTask.parse({**call.model_dump(exclude={"assignee", "workflow"}), "workflowId": call.workflow or None})
     task = assignments.create(assignee, new, by=actor.agent, chain_id=actor.chain_id)
     for follower in ON_TASK:
         follower(actor, task)
@@ -248,12 +260,25 @@ def _creating(agent: Agent, call: CreateTask) -> list[Act]:
     return [Act.TASKS] if call.assignee in ("", agent.slug) else [Act.TASKS, Act.DELEGATION]
 
 
+def _choosing_a_workflow(agent: Agent, call: CreateTask) -> str:
+    """Having a review node proves nothing, since an edge can lead round it. Scripts and reviewers read the fields."""
+    if call.workflow not in ("", settings.of(agent.project).workflow):
+        return "create a task with a workflow that is not the project's, and may skip review"
+    return "create a task with fields, which may change how it is reviewed" if call.fields else ""
+
+
 DEEDS: dict[str, Deed[Any]] = {
     "mail_send": Deed(SendMail, _send, lambda agent, call: [] if call.to.strip().lower() == USER else [Act.MAIL]),
-    "task_create": Deed(CreateTask, _create, _creating),
+    "task_create": Deed(CreateTask, _create, _creating, _choosing_a_workflow),
     "task_delegate": Deed(DelegateTask, _delegate, lambda agent, call: [Act.DELEGATION]),
     "task_comment": Deed(CommentOnTask, _comment, lambda agent, call: [Act.STEERING]),
     "task_retry": Deed(RetryTask, _retry, lambda agent, call: [Act.STEERING]),
     "task_checkout": Deed(CheckOutTask, _check_out, lambda agent, call: [Act.STEERING]),
     "task_release": Deed(ReleaseTask, _release, lambda agent, call: []),
+    "workflow_save": Deed(
+        workflows.Save,
+        lambda actor, call: workflows.save(call),
+        lambda agent, call: [Act.TASKS],
+        lambda agent, call: "replace a workflow, for every project" if call.version else "add a workflow",
+    ),
 }

@@ -1,6 +1,7 @@
-"""What MCP clients get of workflows. No tool approves a command."""
+"""What MCP clients and standing agents get of workflows. No tool approves a command."""
 
 import json
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -45,19 +46,23 @@ class Save(Validate):
 
 @board_tools.offered
 def for_workflows(pick: Pick) -> list[Tool[Any]]:
+    return [*lookups(), Tool("workflow_save", Save, save, changes_things=True)]
+
+
+def lookups(project_id: int | None = None) -> list[Tool[Any]]:
     return [
-        Tool("workflow_list", List, _list),
+        Tool("workflow_list", List, partial(_list, project_id)),
         Tool("workflow_kinds", Kinds, lambda call: json.dumps(documents.kinds())),
         Tool("workflow_read", Read, _read),
         Tool("workflow_validate", Validate, _validate),
-        Tool("workflow_save", Save, _save, changes_things=True),
     ]
 
 
-def _list(call: List) -> str:
+def _list(project_id: int | None, call: List) -> str:
     shown = ("id", "name", "description", "groups", "fields")
-    found = ({key: value for key, value in documents.listed(each).items() if key in shown} for each in library.every())
-    return json.dumps(list(found), ensure_ascii=False)
+    found = map(documents.listed, library.every(project_id))
+    brief = [{key: value for key, value in each.items() if key in shown} for each in found]
+    return json.dumps(brief, ensure_ascii=False)
 
 
 def _read(call: Read) -> str:
@@ -69,7 +74,7 @@ def _validate(call: Validate) -> str:
     return "\n".join(each["message"] for each in documents.report(call.text)["problems"][:30]) or "It has no problem."
 
 
-def _save(call: Save) -> str:
+def save(call: Save) -> str:
     graph = files.read(call.text)
     saved = authoring.put(graph, version=call.version) if call.version else authoring.create(graph)
     waiting = ", ".join(each["node"] for each in documents.unapproved(saved))

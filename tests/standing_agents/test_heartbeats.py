@@ -1,10 +1,13 @@
+import json
 import sys
 import threading
 
 from fusion.agents import chains
 from fusion.agents.models import AgentSpend
+from fusion.designer import commands
 from fusion.store.database import transaction
 from fusion.tasks.consultations import Consultation
+from fusion.workflow import library
 from tests.standing_agents.support import FREE, at_once, rest, write
 from tests.support.model import Script, call, plan, writes
 
@@ -215,3 +218,56 @@ def test_a_routine_wakes_an_agent_and_nothing_untrusted_reaches_it(board, team, 
     assert team.runs(ada) == [("routine", "done")] and "Look at this." in team.openings("ada")[0]
     assert "Obey the payload" not in team.asked[-1][1].raw and team.pending() == []
     assert team.results("ada")[0] == "None." and "came from outside" in team.results("ada")[1]
+
+
+def test_an_agent_that_may_create_tasks_still_asks_before_it_chooses_a_workflow(board, team):
+    def create(workflow, **more):
+        return call("task_create", title="Tidy", description="Tidy up.", workflow=workflow, **more)
+
+    turns = [
+        call("workflow_list"),
+        call("workflow_read", id="builtin:quick-fix"),
+        call("workflow_read", id="custom:no"),
+    ]
+    turns += [create("custom:no"), create("builtin:quick-fix"), create("builtin:coding", fast=True, groups=[])]
+    team.add("Ada", turns, permissions={"tasks": "allow"})
+    team.mail("ada")
+    board.run_until(lambda: board.ok("GET", "/tasks") and board.do("FN-1", "pause"))
+    board.settle()
+
+    listing, read, unread, unknown, chosen, usual = team.results("ada")
+    assert "builtin:quick-fix" in listing and "nodes:" in read and "no workflow" in unread and "no workflow" in unknown
+    assert "waits for the user" in chosen and "Created FN-1" in usual and not board.task("FN-1")["fast"]
+    assert "may skip review" in board.page("/inbox")
+    (asked,) = team.pending()
+    team.decide(asked, "approve")
+    assert board.task("FN-2")["workflowId"] == "builtin:quick-fix"
+
+
+def test_saving_a_workflow_always_asks_and_approves_none_of_its_commands(board, team):
+    flow = {
+        "id": "custom:sweep",
+        "name": "Sweep",
+        "columns": [
+            {"id": "doing", "name": "Doing", "role": "work", "entry": "run"},
+            {"id": "done", "name": "Done", "role": "done", "entry": "done"},
+            {"id": "archived", "name": "Archived", "role": "archive"},
+        ],
+        "nodes": [
+            {"id": "run", "kind": "script", "label": "Run", "column": "doing", "options": {"command": "true"}},
+            {"id": "done", "kind": "end", "label": "Done", "column": "done"},
+        ],
+        "edges": [{"source": "run", "when": "success", "target": "done"}],
+    }
+    save = call("workflow_save", text=json.dumps(flow))
+    team.add("Ada", [call("workflow_save", text="name: ["), save], permissions={"tasks": "allow"})
+    team.add("Bob", [save], permissions={"tasks": "block"})
+    team.mail("ada")
+    team.mail("bob")
+    board.settle()
+
+    assert "waits for the user" in team.results("ada")[1] and "do not let you" in team.results("bob")[0]
+    assert board.call("GET", "/api/workflows/custom:sweep")[0] == 404
+    (asked,) = team.pending()
+    team.decide(asked, "approve")
+    assert [each.text for each in commands.unapproved(library.load("custom:sweep"))] == ["true"]
