@@ -18,7 +18,7 @@ from fusion.research.models import (
     SourceStatus,
 )
 from fusion.research.schemas import NewResearch, ResearchChanges, ResearchStatusChange
-from fusion.store import events
+from fusion.store import events, settings
 from fusion.store.database import transaction
 from fusion.store.events import Event
 from fusion.store.projects import Project
@@ -164,9 +164,11 @@ def note(run: ResearchRun, what: str, text: str, **data: Any) -> None:
     events.record(f"research:{what}", text, run.project_id, run.subject, **data)
 
 
-def _queue(status: RunStatus, text: str, **fields: Any) -> ResearchRun:
+def _queue(status: RunStatus, text: str, project: Project, **fields: Any) -> ResearchRun:
+    if not settings.of(project).research_enabled:
+        raise WrongState(f"Research is off in {project.name}. Turn on the setting researchEnabled.", "RESEARCH_OFF")
     with transaction():
-        run = ResearchRun.create(status=status, **fields)
+        run = ResearchRun.create(status=status, project=project, **fields)
         consultations.begin(JOB, run.subject, run.project_id)
         _announce(run, text)
     return run

@@ -98,7 +98,8 @@ def for_clients(pick: Pick) -> list[Tool[Any]]:
 
 
 def for_agent(work: ProjectRun, role: str) -> Extras:
-    return Extras(tools=[Tool("research", Research, partial(_research, work))] if role in ROLES else ())
+    is_offered = role in ROLES and work.settings.research_enabled
+    return Extras(tools=[Tool("research", Research, partial(_research, work))] if is_offered else ())
 
 
 extras.SOURCES.append(for_agent)

@@ -173,6 +173,9 @@ class Settings:
     insights_schedule: CronText = _setting(
         "", "Insights", "Schedule", "A cron expression, such as 0 6 * * MON. Left empty, only when you ask."
     )
+    research_enabled: bool = _setting(
+        True, "Research", "Use research", "Off, agents get no research tool and no new run starts."
+    )
     research_max_concurrent: Annotated[int, Interval(ge=1, le=20)] = _setting(
         3, "Research", "Runs at once", "In all projects together.", only=Source.GLOBAL
     )

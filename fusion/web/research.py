@@ -9,7 +9,7 @@ from fusion.research import documents, exports, findings, overview, providers, r
 from fusion.research.models import ExportFormat, Phase
 from fusion.research.providers import services
 from fusion.research.schemas import FindingAsTask, NewResearch, ResearchFilter, SearchServiceValue
-from fusion.store import events
+from fusion.store import events, settings
 from fusion.web import replies
 from fusion.web.pages import ROWS_A_PAGE, Page, Regions, live_page, part, required_project
 from fusion.web.replies import Undo
@@ -24,12 +24,13 @@ def index() -> Page:
     project, wanted = required_project(), ResearchFilter.parse(request.args.to_dict())
     found = overview.listing(project, wanted, after=exchange.number("after"), limit=ROWS_A_PAGE + 1)
     shown, has_older = found[:ROWS_A_PAGE], len(found) > ROWS_A_PAGE
+    is_on = settings.of(project).research_enabled
     regions: Regions = {
-        "runs": part(_PARTS, "listing", shown, overview.reasons(project, shown), has_older, wanted),
+        "runs": part(_PARTS, "listing", shown, overview.reasons(project, shown), has_older, wanted, is_on),
         "services": part(_PARTS, "services", services.EVERY.values()),
     }
     offered = providers.EVERY.of(project.id).values()
-    context = {"providers": offered, "usual": providers.USUAL, "wanted": wanted, "has_runs": found}
+    context = {"providers": offered, "usual": providers.USUAL, "wanted": wanted, "has_runs": found, "is_on": is_on}
     return Page("research/index.html", project, regions, lambda: context, subject="")
 
 

@@ -137,3 +137,19 @@ def test_a_planner_in_the_only_slot_waits_for_its_research_which_stays_local_wit
     board.add(script)
     board.run_until(lambda: len(script.requests) == 2)
     assert "The engine is paused. Go on without it" in script.told("planner")
+
+
+def test_with_research_off_no_run_starts_and_no_planner_is_offered_it(board):
+    earlier = Run.start(board, Researcher())
+    earlier.do("status", "PATCH", status="failed")
+    board.set(researchEnabled=False, requirePlanApproval=True)
+    status, refusal = board.call("POST", "/api/research/runs", {"query": "Is WAL safe?"})
+    board.settle(board.add(script := Script([], [call("research", question="Is WAL safe?"), plan()])))
+
+    assert (status, refusal["code"]) == earlier.refused("retry") == (409, "RESEARCH_OFF")
+    assert "There is no tool research" in script.told("planner") and len(board.ok("GET", "/research/runs")) == 1
+    page = board.page("/research")
+    assert "Research is off" in page and "Is WAL safe?" in page and "research-ask" not in page
+
+    board.set(researchEnabled=True)
+    assert earlier.do("retry")["id"] == 2 and "research-ask" in board.page("/research")
