@@ -69,7 +69,9 @@ def test_a_signal_ends_it_cleanly_and_tells_pages_to_reconnect(server, number):
     server.process.send_signal(number)
 
     assert server.process.wait(10) == 0
-    assert re.fullmatch(r".* INFO Diagnostics: uptime=\d+s memory=[\d.]+MB threads=\d+ .*\n", server.log)
+    first, last = server.log.splitlines()
+    assert re.fullmatch(r".* INFO Diagnostics: uptime=\d+s memory=[\d.]+MB threads=\d+ .*", first)
+    assert re.fullmatch(r".* INFO Stopping: uptime=\d+s .* queue=running:1,due:\d+,scheduled:\d+,blocked:\d+", last)
     until(lambda: not page.connected and not processes_in(server.folder))
     assert page.close_reason == 1012
 
@@ -81,7 +83,7 @@ def test_a_request_that_never_ends_does_not_get_the_worker_killed(server):
         server.ok("GET", "/health")
         server.process.terminate()
 
-        assert server.process.wait(10) == 0 and len(server.log.splitlines()) == 1
+        assert server.process.wait(10) == 0 and len(server.log.splitlines()) == 2
 
 
 def test_a_second_server_on_the_folder_is_refused_and_so_is_a_restore(server):

@@ -62,7 +62,7 @@ class Monitor:
 
     @contextmanager
     def running(self, every: float = LOG_EVERY) -> Iterator[None]:
-        """Log a line now, and then at each interval."""
+        """Log a line now, at each interval, and at the end."""
         ended = threading.Event()
 
         def repeat() -> None:
@@ -76,10 +76,11 @@ class Monitor:
             yield
         finally:
             ended.set()
+            self._log("Stopping")
 
-    def _log(self) -> None:
+    def _log(self, occasion: str = "Diagnostics") -> None:
         try:
-            log.info("Diagnostics: %s", self.vitals())
+            log.info("%s: %s", occasion, self.vitals())
         except Exception:
             log.exception("The diagnostics could not be read.")
 

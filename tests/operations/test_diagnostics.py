@@ -33,6 +33,14 @@ def test_a_line_is_logged_at_the_start_and_at_each_interval(database, caplog):
     assert all("pages=2" in line and "memory=" in line for line in caplog.messages)
 
 
+def test_a_last_line_gives_the_uptime_and_the_queue_as_it_is_left(board, caplog):
+    with caplog.at_level(logging.INFO, "fusion"), Monitor(lambda: 0).running():
+        board.add(dependencies=[board.add()])
+
+    _, last = caplog.messages
+    assert last.startswith("Stopping: uptime=") and last.endswith("queue=running:0,due:1,scheduled:0,blocked:1")
+
+
 def test_disk_use_does_not_follow_links_and_says_when_it_gave_up(board):
     (cache := board.project.folder / "cache").mkdir(parents=True)
     (cache / "big").write_bytes(os.urandom(2_000_000))
