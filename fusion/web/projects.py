@@ -1,9 +1,10 @@
 import time
 
-from flask import Blueprint, url_for
+from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
 from fusion.overview import health
+from fusion.repo import folders
 from fusion.store import projects
 from fusion.tasks import configuration, shares, workspaces
 from fusion.tasks.schemas import NewMember, NewProject
@@ -13,12 +14,18 @@ from fusion.web.pages import Page, chosen_project, live_page, part
 routes = Blueprint("projects", __name__, url_prefix="/projects")
 routes.add_app_template_global(workspaces.left_out, "left_out_of")
 routes.add_app_template_global(shares.commits, "commits_by_repository")
+routes.add_app_template_global(lambda: folders.MOST_OFFERED, "most_folders_offered")
 
 
 @live_page(routes, "")
 def index() -> Page:
     healths = part("projects/parts.html", "healths", health.of_all(time.time()))
     return Page("projects/index.html", chosen_project(), {"healths": healths}, everywhere=True)
+
+
+@routes.get("/folders")
+def suggest_folders() -> str:
+    return part("projects/parts.html", "folders", folders.completions(request.args.get("path", "").lstrip()))
 
 
 @routes.post("")

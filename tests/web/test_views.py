@@ -156,3 +156,21 @@ def test_a_link_names_a_task_and_a_bare_address_opens_the_last_project(board, tm
     assert goes_to("/?q=x") == f"/?q=x&projectId={other.id}"
     configuration.remove_project(other)
     assert goes_to("/") is None
+
+
+def test_the_path_of_a_new_project_is_completed_with_folders_for_those_signed_in(board, tmp_path, monkeypatch):
+    def offered(typed):
+        return re.findall(r'value="(.*?)"', board.page(f"/projects/folders?path={typed}"))
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("App", "api", ".hidden", 'b"<i>', *(f"many/{number:02}" for number in range(60))):
+        (tmp_path / "code" / name).mkdir(parents=True)
+    (tmp_path / "code/a-file").touch()
+    (tmp_path / "code/a-circle").symlink_to("a-circle")
+
+    assert offered("~/code/") == ["~/code/api", "~/code/App", "~/code/b&#34;&lt;i&gt;", "~/code/many"]
+    assert offered(f"{tmp_path}/code/app") == [f"{tmp_path}/code/App"] and offered("~/code/.") == ["~/code/.hidden"]
+    assert offered("~/code/many/") == [f"~/code/many/{number:02}" for number in range(50)]
+    assert not any(map(offered, ("", "code/", "~/none/", "~/code/a-file/", "~/%00/", f"~/{'x' * 5000}/")))
+    status, reply = board.call("GET", "/projects/folders?path=~/code/", headers={})
+    assert status != 200 and "App" not in str(reply)
