@@ -3,6 +3,7 @@
 import io
 import lzma
 import os
+import re
 import stat
 import tarfile
 import zipfile
@@ -53,6 +54,13 @@ def from_upload(name: str, data: bytes) -> Files:
     return {"/".join(filter(is_shown, name.split("/"))): data}
 
 
+def from_picked_folder(files: Iterable[tuple[str, IO[bytes]]]) -> Files:
+    """As a browser sends one: each file under its path, which starts with the folder's name. That may be hidden."""
+    return _gathered(
+        (re.sub(r"^\.(?=\w)", "", name), file.seek(0, os.SEEK_END), partial(_rewound, file)) for name, file in files
+    )
+
+
 def zipped(files: Files) -> bytes:
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for path, data in sorted(files.items()):
@@ -82,7 +90,7 @@ def _gathered(members: Iterable[_Member]) -> Files:
         _check(number, total := total + size)
         parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
         if name.startswith(("/", "\\")) or ".." in parts or name[1:2] == ":":
-            raise BadInput(f"Nothing was imported: the archive's path {one_line(name)} leads out of it.", "UNSAFE_PATH")
+            raise BadInput(f"Nothing was imported: the package's path {one_line(name)} leads out of it.", "UNSAFE_PATH")
         if is_shown(path := "/".join(parts)) and parts[0] != "__MACOSX" and (file := opened()):
             with file:
                 files[path] = file.read(size)
@@ -107,6 +115,11 @@ def _in_zip(archive: zipfile.ZipFile) -> Iterator[_Member]:
 def _in_tar(archive: tarfile.TarFile) -> Iterator[_Member]:
     for each in archive:
         yield each.name, each.size, partial(archive.extractfile, each) if each.isfile() else lambda: None
+
+
+def _rewound(file: IO[bytes]) -> IO[bytes]:
+    file.seek(0)
+    return file
 
 
 def _check(count: int, size: int) -> None:

@@ -98,7 +98,7 @@ function markDropping(form) {
 document.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) => {
   if (target.enctype !== "multipart/form-data") return;
   ctx.sentItems = itemsOf(target);
-  if (target.querySelector("[type=file]")?.files.length) ctx.request.timeout = LONGEST_UPLOAD;
+  if ([...target.querySelectorAll("[type=file]")].some(({ files }) => files.length)) ctx.request.timeout = LONGEST_UPLOAD;
 });
 
 document.addEventListener("htmx:after:request", ({ target, detail: { ctx } }) => {

@@ -113,6 +113,26 @@ def test_an_archive_with_a_path_that_leads_out_is_refused_whole(name):
         bundles.from_upload("it.zip", bundles.zipped({"agents/a/AGENTS.md": b"", name: b""}))
 
 
+def test_a_folder_from_a_browser_is_imported_under_an_archive_s_limits_and_checks(board, monkeypatch):
+    def send(files, **more):
+        folder = [(io.BytesIO(text.encode()), path) for path, text in files.items()]
+        form = {"do": "import", "file": (io.BytesIO(), ""), "folder": folder, **more}
+        reply = board.client.post("/agents/import", data=form, headers=BEARER)
+        return reply.status_code, reply.text
+
+    shop = {f".shop/{path}": text for path, text in SHOP.items()}
+    assert "leads out" in send({**shop, "../AGENTS.md": "Out."})[1] and send({})[0] == 400
+    assert "not both" in send(shop, file=(io.BytesIO(b"Alone."), "AGENTS.md"))[1]
+    for limit in ("MOST_FILES", "LARGEST"):
+        with monkeypatch.context() as patch:
+            patch.setattr(bundles, limit, len(shop) - 1)
+            assert "A package can have" in send(shop)[1]
+    assert managers(board) == {}
+
+    hidden = {f".shop/.git/agents/n{number}/AGENTS.md": "Hidden." for number in range(1001)}
+    assert send(shop | hidden)[0] == 200 and managers(board) == MANAGERS
+
+
 def test_links_are_not_followed_and_what_is_too_large_damaged_or_unclear_is_refused(tmp_path, monkeypatch):
     (folder := tmp_path / "pack").mkdir()
     (folder / "AGENTS.md").write_text("Mine.")
