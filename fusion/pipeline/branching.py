@@ -36,7 +36,7 @@ def reset_to(run: Run, commit: str) -> None:
     """The work since then stays among the checkpoints."""
     base = run.branch.base(commit)
     with run.editing() as task:
-        task.head, task.base, task.start_anew = commit, base, True
+        task.head, task.base, task.start_anew, task.size = commit, base, True, {}
         events.record(CHECKPOINT, "Back at the step's start", task.project_id, task.id, commit=commit, base=base)
 
 

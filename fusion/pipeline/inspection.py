@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from fusion.pipeline import hooking, workspace
 from fusion.pipeline.run import Run
 from fusion.pipeline.visit import Inspected
 from fusion.repo import diffs
 from fusion.tasks import scopes
+from fusion.tasks.models import Size
 from fusion.text import listed
 
 LARGEST_PATCH = 5_000_000
@@ -37,8 +39,9 @@ def inspect(run: Run) -> Inspected:
     flags = [f"Outside the plan's file scope: {listed(outside)}."] if outside else []
     flags += [f"Deletes test files: {listed(gone)}."] if gone else []
     flags += weakened_tests(diffs.patch(git, base, run.head, limit=LARGEST_PATCH).text, but_for=gone)
+    size = Size(len(files), sum(file.added or 0 for file in files), sum(file.removed or 0 for file in files))
     with run.editing() as task:
-        task.flags = flags
+        task.flags, task.size = flags, asdict(size) if files else {}
     return Inspected(rejection, outside, flags, run.repository.trees(run.head)[0])
 
 

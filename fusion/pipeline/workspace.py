@@ -90,7 +90,7 @@ def set_aside(run: Run) -> dict[str, str]:
     head = run.branch.save()
     run.branch.remove()
     with run.editing() as task:
-        task.head, task.base, task.flags = None, None, []
+        task.head, task.base, task.flags, task.size = None, None, [], {}
         if head:
             events.record("task:saved", f"The rejected work is kept as commit {head[:12]}.", task.project_id, task.id)
     return authoring.fresh()

@@ -13,7 +13,7 @@ from fusion.store.projects import Project
 from fusion.tasks import filters, layouts, plans, shares, standing
 from fusion.tasks.gate import Gate
 from fusion.tasks.layouts import Layout, Spot
-from fusion.tasks.models import Task, graph_of
+from fusion.tasks.models import Size, Task, graph_of
 from fusion.tasks.standing import Standing, Status
 from fusion.text import one_line
 from fusion.workflow import approvals
@@ -30,7 +30,7 @@ CARD_FIELDS = (
     *(Task.priority, Task.filed_by, Task.workflow, Task.cursor, Task.visit, Task.ask),
     *(Task.reason, Task.retry_at, Task.paused, Task.has_turn, Task.outcome, Task.commit, Task.archived, Task.column),
     *(Task.deleted, Task.scope, Task.flags, Task.choices, Task.entered_for, Task.fixing_conflicts, Task.project),
-    *(Task.head, Task.fields, Task.assignee, Task.assignee_model, Task.pin),
+    *(Task.head, Task.fields, Task.assignee, Task.assignee_model, Task.pin, Task.size),
 )
 
 
@@ -81,6 +81,7 @@ class Card:
     part_of: str  # For a strand, what its owner is to do.
     parts: tuple[Part, ...]
     commits: tuple[shares.RepositoryCommit, ...]
+    size: Size | None
 
     def whence(self, workflow_id: str, column: Column) -> str:
         """What it must say of itself in that column of that workflow's board."""
@@ -172,6 +173,7 @@ def cards(project: Project, tasks: list[Task]) -> list[Card]:
             part_of=one_line(task.description, 60) if task.is_strand else "",
             parts=tuple(parts.get(task.id, ())),
             commits=commits[task.id],
+            size=Size(**task.size) if task.size and task.head else None,
         )
         for task in tasks
     ]

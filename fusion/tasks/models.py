@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
 
@@ -43,6 +43,13 @@ class Priority(StrEnum):
 class Ending(StrEnum):
     LANDED = "landed"
     CLOSED = "closed"
+
+
+@dataclass(frozen=True)
+class Size:
+    files: int
+    added: int  # Lines, of which a binary file has none.
+    removed: int
 
 
 class Snapshot(Row):
@@ -106,6 +113,7 @@ class Task(Row):
     step = IntegerField(default=0)
     scope = JSONField(default=list)
     flags = JSONField(default=list)
+    size = JSONField(default=dict)  # The `Size` of its change when that was last inspected.
     spent = JSONField(default=dict)
     context = JSONField(default=dict)
     plan = JSONField(null=True)

@@ -63,6 +63,7 @@ def enter_attempts(task: Task) -> None:
 def adopt(task: Task, winner: Task, why: str) -> None:
     """Make the winner's work the task's own. Its model goes on to deal with reviews. The caller saves the task."""
     task.head, task.base, task.start_anew, task.step = winner.head, winner.base, True, winner.step
+    task.size = winner.size
     task.choices = {**task.choices, "executorModel": winner.choices["executorModel"]}
     race = {**task.context["race"], "chosen": winner.id}
     task.context = {**task.context, "race": race, "round": winner.id, "summary": winner.context.get("summary", "")}

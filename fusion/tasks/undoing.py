@@ -25,6 +25,7 @@ def rewind(task_id: str, commit: str) -> Task:
         if len(found) != 1:
             raise BadInput(f"{one_line(commit, 70)} does not name one checkpoint of {task.id}.", "UNKNOWN_CHECKPOINT")
         task.head, task.base, task.start_anew, task.step, task.flags = found[0].commit, found[0].base, True, 0, []
+        task.size = {}
         text = f"Rewound to {found[0].commit[:7]}: {found[0].label}"
         transition.enter(task, task.graph.entry(Role.WORK), "task:rewound", text, paused=True, patch=authoring.fresh())
     return task

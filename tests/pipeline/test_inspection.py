@@ -95,3 +95,13 @@ def test_with_strict_scope_a_stray_change_is_sent_back(board, repo):
 
     assert board.settle(board.add(script))["flags"] == []
     assert "stray" in script.told("executor", 2) and repo.files() == ["README.md", "a"]
+
+
+def test_the_card_has_the_size_of_the_change_until_that_is_taken_back(board, repo):
+    repo.commit({"old": "1\n2\n"})
+    script = runs("rm old; seq 1200 1 2399 > new; printf '\\0' > binary")
+    board.step_to(board.add(script, workflowId="quick-fix"), "test")
+    assert "3 files · +1,200 \N{MINUS SIGN}2" in board.page("/")
+
+    board.do("FN-1", "rewind", commit=repo.git("rev-parse", "HEAD"))
+    assert 'class="size"' not in board.page("/")
