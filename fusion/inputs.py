@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from fusion.errors import BadInput
 from fusion.text import camel, one_line
 
+MOST_FIELDS = 10_000
+
 _PLAINER = {
     "missing": "is required",
     **dict.fromkeys(("extra_forbidden", "unexpected_keyword_argument"), "is not a known field"),
@@ -29,6 +31,8 @@ class Input(BaseModel):
 
     @classmethod
     def parse(cls, data: Any) -> Self:
+        if isinstance(data, dict) and len(data) > MOST_FIELDS:  # Each unknown one would get an error of its own.
+            raise BadInput(f"The input has more than {MOST_FIELDS:,} fields, which is the limit.")
         try:
             return cls.model_validate(data)
         except ValidationError as error:

@@ -20,6 +20,7 @@ from tests.support.repo import Repo
         ({"description": "x" * 500_001}, "500000"),
         ({"description": "x", "priority": "soon"}, "priority"),
         ({"description": "x", "titel": "y"}, "titel is not a known field"),
+        (dict.fromkeys(map(str, range(10_001))), "more than 10,000 fields"),
         ({"description": "x", "dependencies": ["FN-9"]}, "no task FN-9"),
         ({"description": "x", "column": "later"}, "no column later"),
         ({"description": "x", "workflowId": "../x"}, "no workflow"),
