@@ -1,5 +1,6 @@
 """A policy as arguments to bubblewrap."""
 
+import os
 import shutil
 from functools import cache
 from pathlib import Path
@@ -9,13 +10,15 @@ from fusion.sandbox.policy import Access, Policy, Rule
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _DEVICES = ("--dev", "/dev", "--proc", "/proc")
+_GIT_FILES = ("HEAD", "packed-refs", "shallow")
 
 
 def launch(policy: Policy, command: list[bytes]) -> process.Launch:
-    mounts = [word for rule in policy.rules for word in _mount(rule)]
+    git_dirs = [rule.path.parent for rule in policy.rules if rule.source]
+    mounts = [word for rule in policy.rules for word in (_git_dir if rule.path in git_dirs else _mount)(rule)]
     # Hidden folders turn read-only last, since the mounts inside them need their mount points made first.
     hidden = [rule.path for rule in policy.rules if rule.access is Access.HIDDEN and rule.path.is_dir()]
-    sealed = [word for path in (*hidden, "/") for word in ("--remount-ro", str(path))]
+    sealed = [word for path in (*hidden, *git_dirs, "/") for word in ("--remount-ro", str(path))]
     network = ["--share-net"] if policy.network else []
     place = ["--chdir", str(policy.worktree)]
     words = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *network, *_DEVICES, *mounts, *sealed, *place]
@@ -37,6 +40,19 @@ def _try(program: str) -> str | None:
     probe = [program, *_ISOLATION, "--ro-bind", "/", "/", *_DEVICES, "/bin/sh", "-c", ":"]
     failure = process.trial(process.Launch(probe, {}), Path("/"))
     return failure and f"bubblewrap cannot start ({failure})"
+
+
+def _git_dir(rule: Rule) -> list[str]:
+    """Entry by entry, since a mount on top of the real config would fall off whenever git rewrites that file."""
+    words = ["--tmpfs", str(rule.path)]
+    for entry in os.scandir(rule.path):
+        if not (entry.is_dir() or entry.name in _GIT_FILES):
+            continue
+        if entry.is_symlink():
+            words += ["--symlink", str(Path(entry).readlink()), entry.path]
+        else:
+            words += ["--ro-bind-try", entry.path, entry.path]
+    return words
 
 
 def _mount(rule: Rule) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from fusion.errors import BadInput
 from fusion.sandbox import policy as policies
 from fusion.store.home import home
 from tests.sandbox.backends import WITH_NAMESPACES, python, under
+from tests.support import until
 
 
 def test_private_files_cannot_be_read_by_shell_by_file_tool_or_through_a_link(shell, private):
@@ -44,6 +46,22 @@ def test_git_history_can_be_read_but_not_changed_and_a_remotes_password_is_not_t
     assert confined.run("git log --format=%s && git status --short && git diff", 10).output == "By hand\n"
     assert not confined.run("git -c user.name=x -c user.email=x@example.com commit --allow-empty -m x", 10).ok
     assert "private-words" not in confined.run(f"git remote -v; cat {repo.path}/.git/config", 10).output
+
+
+def test_a_config_that_git_rewrites_during_a_command_stays_out_of_sight(shell, repo):
+    confined = shell()
+    worktree = confined.policy.worktree
+
+    def meanwhile():
+        until((worktree / "begun").exists)
+        repo.git("remote", "add", "origin", "https://me:private-words@example.invalid/repo")
+        (worktree / "rewritten").touch()
+
+    threading.Thread(target=meanwhile).start()
+    wait = "touch begun; until [ -e rewritten ]; do sleep 0.01; done"
+    output = confined.run(f"{wait}; git log --format=%s; cat {repo.path}/.git/config", 10).output
+
+    assert "By hand" in output and "private-words" not in output
 
 
 def test_the_environment_is_chosen(shell, monkeypatch):
