@@ -19,11 +19,15 @@ class Sqlite(SqliteDatabase):
     """Peewee's own pool would keep for ever the connection of a thread that ends without giving it back."""
 
     context_class = QuickContext
+    _spare: list[sqlite3.Connection] | None = None
 
     def __init__(self) -> None:
         super().__init__(None, lock_type="IMMEDIATE", timeout=30, pragmas=_PRAGMAS, check_same_thread=False)
         self.register_function(lambda text: text and text.casefold(), "fusion_fold", 1)  # It knows only ASCII's cases.
-        self._spare: list[sqlite3.Connection] | None = None
+
+    def init(self, *arguments: Any, **options: Any) -> None:
+        super().init(*arguments, **options)
+        _close_all(self._spare)  # They belong to the file that was used before.
 
     @contextmanager
     def reusing_connections(self) -> Iterator[None]:
@@ -33,8 +37,7 @@ class Sqlite(SqliteDatabase):
             yield
         finally:
             self._spare = None
-            while spare:
-                spare.pop().close()
+            _close_all(spare)
 
     def _connect(self) -> Any:
         with suppress(IndexError):
@@ -46,3 +49,8 @@ class Sqlite(SqliteDatabase):
             spare.append(connection)
         else:
             connection.close()
+
+
+def _close_all(connections: list[sqlite3.Connection] | None) -> None:
+    while connections:
+        connections.pop().close()
