@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fusion.store.events import Area, Event
+from fusion.tasks import switching
 from fusion.tasks.models import Task, family
 from fusion.workflow.graph import END, EXHAUSTED, SPLIT, Edge, Graph
 from fusion.workflow.outcomes import Outcome
@@ -50,7 +51,7 @@ def of(task: Task, standings: Sequence[tuple[Task, str]]) -> Trail:
     moves = Event.select(Event.subject, Event.kind, Event.data).where(
         Event.subject.in_(subjects), Event.area == Area.DATABASE, Event.kind.startswith("task:")
     )
-    for move in (each for each in moves if "to" in each.data):
+    for move in switching.moves(moves.order_by(Event.id)):
         _follow(trail, task.graph, move.kind, move.data, is_strand=task.is_strand or move.subject != task.id)
     for each, status in standings:
         trail.here[each.cursor] = status

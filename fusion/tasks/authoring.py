@@ -123,8 +123,9 @@ def edit(task_id: str, changes: TaskChanges) -> Task:
             transition.release(task, "")
         if other:
             text = f"Changed the workflow from {task.graph.name} to {other.name}."
+            events.record(switching.SWITCHED, text, task.project_id, task.id)
             transition.replace_graph(task, choosing.landing_by(task.project, other))
-            _start_again(task, text)
+            _start_again(task, "Started again.")
         elif "description" in changed and not (task.outcome or task.commit):
             _start_again(task, "Sent back to be planned from its new description.")
     return task

@@ -1,13 +1,17 @@
 """Whether a task may have another workflow, and what it takes along."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
 from fusion.errors import BadInput, WrongState
+from fusion.store.events import Event
 from fusion.tasks import choosing
 from fusion.tasks.models import Task
 from fusion.workflow import answers, library
 from fusion.workflow.graph import Graph
+
+SWITCHED = "task:switched"
 
 
 def wanted(task: Task, name: str | None) -> Graph | None:
@@ -50,3 +54,14 @@ def fields(task: Task, graph: Graph) -> dict[str, answers.Value]:
         with suppress(BadInput):
             kept |= answers.fields(replace(graph, fields=(field,)), {}, task.fields)
     return kept
+
+
+def moves(timeline: Iterable[Event]) -> list[Event]:
+    """The events, oldest first, that moved it within the workflow that it has now."""
+    found: list[Event] = []
+    for event in timeline:
+        if event.kind == SWITCHED:
+            found.clear()
+        if "to" in event.data:
+            found.append(event)
+    return found

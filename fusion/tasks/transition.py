@@ -14,7 +14,6 @@ from fusion.errors import WrongState
 from fusion.store import events, nodes, settings
 from fusion.store.changes import Change, announce
 from fusion.store.database import postgres
-from fusion.store.events import Event
 from fusion.store.projects import Project
 from fusion.tasks import dependencies, lanes
 from fusion.tasks.models import Ending, Priority, Task, snapshot
@@ -164,15 +163,7 @@ def enter(task: Task, node: str, kind: str, text: str, *, paused: bool = False, 
 
 
 def replace_graph(task: Task, graph: Graph) -> None:
-    """It stands nowhere until `enter` places it, in the same transaction.
-
-    Its way is read from its events against its graph, so the nodes that they name so far are set apart.
-    """
-    for event in events.about(task.id):
-        if "to" in event.data:
-            way = {key: event.data.pop(key) for key in ("node", "to", "skipped") if key in event.data}
-            former = {"workflowId": task.graph.id, **way}
-            Event.update(data={**event.data, "former": former}).where(Event.id == event.id).execute()
+    """It stands nowhere until `enter` places it, in the same transaction."""
     task.context = {key: task.context[key] for key in _OF_ANY_GRAPH if key in task.context}
     task.workflow, task.cursor, task.has_turn = snapshot(graph), "", False
 

@@ -12,7 +12,7 @@ from fusion.harness.spending import known_cost
 from fusion.harness.transcript import ModelCall
 from fusion.store import events
 from fusion.store.database import Row, db
-from fusion.tasks import transition
+from fusion.tasks import switching, transition
 from fusion.tasks.models import Task
 
 EXECUTOR = "executor"
@@ -94,7 +94,7 @@ def _model_of(builders: list[Task]) -> str | None:
 def _trips_to_the_executor(task: Task) -> int:
     """Trying the same node again, as after an outage, is no new trip."""
     building = {node.id for node in task.graph.nodes if node.kind == EXECUTORS_NODE}
-    way = (event.data["to"] for event in events.about(task.id) if "to" in event.data)
+    way = (event.data["to"] for event in switching.moves(events.about(task.id)))
     return sum(node in building for node, _ in groupby(way))
 
 

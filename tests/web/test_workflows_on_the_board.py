@@ -245,7 +245,7 @@ def test_another_workflow_stops_the_old_one_and_drops_its_plan(board):
         [],
         None,
     )
-    assert board.timeline("FN-1")[-1] == "Changed the workflow from Coding to Quick fix."
+    assert board.timeline("FN-1")[-2:] == ["Changed the workflow from Coding to Quick fix.", "Started again."]
     board.page("/tasks/FN-1/workflow")
 
     board.step_to("FN-1", "execute")
