@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import psutil
 
+from tests.support import until
+
 
 @dataclass
 class Row:
@@ -39,5 +41,6 @@ def processes(server):
 
 
 def memory(server):
-    """Resident sizes added up, so pages that the processes share count twice."""
-    return [sum(each.memory_info().rss for each in processes(server)) / 1e6]
+    """Resident sizes added up, so pages that the processes share count twice. Passing commands are waited out."""
+    at_rest = until(lambda: len(found := processes(server)) == 2 and found)
+    return [sum(each.memory_info().rss for each in at_rest) / 1e6]
