@@ -46,7 +46,7 @@ def _find(run: Run, task: Task) -> list[hooks.Hooks]:
 def _run(run: Run, found: hooks.Hooks, message: str) -> Finished:
     worktree, base = run.branch.worktree, run.branch.base(run.head)
     found.provide(worktree)
-    shell = run.shell(worktree, readable=[found.folder] if found.folder.is_absolute() else [])
+    shell = run.shell(worktree, readable=found.outside)
     for _ in range(2):  # A formatter often fails the run in which it changes a file, and passes the next.
         before = run.head
         done = shell.run(found.script(worktree, run.branch.name, base, before, message), run.settings.command_timeout)

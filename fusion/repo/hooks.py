@@ -38,6 +38,13 @@ class Hooks:
     repository: Repository
     folder: Path  # Relative if it lies in the checkout.
 
+    @property
+    def outside(self) -> list[Path]:
+        """What the sandbox must show of them. A hook is often a link into the checkout, which is hidden."""
+        if not self.folder.is_absolute():
+            return []
+        return [self.folder, *(each.resolve() for each in self.folder.iterdir() if each.is_symlink())]
+
     def script(self, worktree: Worktree, branch: str, base: str, head: str, message: str) -> str:
         config, holder = self.repository.config, worktree.repository
         if within := self.repository.path:  # A member's hooks see its folder as the whole repository.
@@ -59,7 +66,7 @@ class Hooks:
 def find(repository: Repository) -> Hooks | None:
     folder = repository.config.hooks_folder(repository.git_dir)
     present = any(os.access(repository.git.folder / folder / name, os.X_OK) for name in NAMES)
-    return Hooks(repository, folder) if present else None
+    return Hooks(repository, folder.resolve() if folder.is_absolute() else folder) if present else None
 
 
 def final_message(output: str) -> str:

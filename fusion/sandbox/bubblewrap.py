@@ -6,11 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from fusion.sandbox import process
-from fusion.sandbox.policy import Access, Policy, Rule
+from fusion.sandbox.policy import GIT_FILES, Access, Policy, Rule
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _DEVICES = ("--dev", "/dev", "--proc", "/proc")
-_GIT_FILES = ("HEAD", "packed-refs", "shallow")
 
 
 def launch(policy: Policy, command: list[bytes]) -> process.Launch:
@@ -46,7 +45,7 @@ def _git_dir(rule: Rule) -> list[str]:
     """Entry by entry, since a mount on top of the real config would fall off whenever git rewrites that file."""
     words = ["--tmpfs", str(rule.path)]
     for entry in os.scandir(rule.path):
-        if not (entry.is_dir() or entry.name in _GIT_FILES):
+        if not (entry.is_dir() or entry.name in GIT_FILES):
             continue
         if entry.is_symlink():
             words += ["--symlink", str(Path(entry).readlink()), entry.path]

@@ -50,7 +50,7 @@ def limits() -> list[str]:
     here = kernel()
     holds = {
         "Commands can see which files exist, and other processes' command lines.": True,
-        stand_ins.LIMIT: True,
+        **dict.fromkeys(stand_ins.LIMITS, True),
         "Commands can change the mode and times of your files, though not their content.": not here.isolated,
         "With the network off there is no loopback either, so tests that start a server fail.": not here.isolated,
         "/dev/shm is shared with your other programs, and commands cannot open a terminal.": not here.isolated,

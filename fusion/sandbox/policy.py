@@ -20,6 +20,8 @@ SYSTEM = (
     *("/private/var/db/dyld", "/private/var/db/timezone", "/private/var/select"),
 )
 SYSTEM_SECRETS = ("/etc/ssh", "/etc/ssl/private", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-")
+GIT_FILES = ("HEAD", "packed-refs", "shallow")  # Git replaces these, so a command gets them as they were at its start.
+_PRIVATE_TO_GIT = ("modules", "logs", "worktrees")  # Their configs and reflogs may hold a remote's password.
 
 
 class Access(Enum):
@@ -86,8 +88,9 @@ def policy_for(project: Project, settings: Settings, worktree: Path, git_config:
     cache, checkout, git_dir = project.folder / "cache", Path(project.path), Path(project.git_dir)
     cache.mkdir(parents=True, exist_ok=True)
     rules = [
-        *_rules(Access.HIDDEN, [checkout, git_dir / "modules"]),
-        *_rules(Access.READ, [git_dir, worktree / ".git", *settings.readable_paths]),
+        *_rules(Access.HIDDEN, [checkout, *(git_dir / name for name in _PRIVATE_TO_GIT)]),
+        *_rules(Access.READ, [git_dir, git_config.parent, *_borrowed(git_dir / "objects"), worktree / ".git"]),
+        *_rules(Access.READ, settings.readable_paths),
         *_rules(Access.WRITE, [worktree, cache]),
         Rule(git_dir / "config", Access.READ, source=git_config),
     ]
@@ -110,6 +113,13 @@ def _machine(settings: Settings, folder: Path, cache: Path, off_limits: tuple[Pa
         *_rules(Access.HIDDEN, [*SYSTEM_SECRETS, home()]),
     ]
     return Policy(folder, (), env, network).with_rules(rules)
+
+
+def _borrowed(objects: Path) -> list[str]:
+    """Where a clone made with --reference or --shared has the rest of its objects."""
+    listing = objects / "info/alternates"
+    lines = os.fsdecode(listing.read_bytes()).splitlines() if listing.is_file() else []
+    return [os.path.normpath(objects / line) for line in lines if line and not line.startswith("#")]
 
 
 def _rules(access: Access, names: Iterable[str | Path]) -> list[Rule]:

@@ -60,7 +60,7 @@ def limits() -> list[str]:
     return [
         "This sandbox has not been tried on a Mac.",
         "Commands can see which files exist.",
-        stand_ins.LIMIT,
+        *stand_ins.LIMITS,
         "With the network off, a server can listen only on $PORT.",
         "A process that leaves its command's process group outlives the command, still confined.",
     ]

@@ -1,14 +1,18 @@
 """For a sandbox that can refuse a path but not show something else there: a private folder, and pointers to it."""
 
 import os
+import shutil
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fusion.sandbox.policy import Access, Policy, Rule
+from fusion.sandbox.policy import GIT_FILES, Access, Policy, Rule
 from fusion.sandbox.process import Launch
 
-LIMIT = "/tmp is closed. Programs must use $TMPDIR and $HOME, which name a private folder."
+LIMITS = (
+    "/tmp is closed. Programs must use $TMPDIR and $HOME, which name a private folder.",
+    "Git stops working in a command or terminal once another one starts in the same worktree.",
+)
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,16 @@ def _stand_in_for_git(folder: Path, config: Rule, worktree: Path) -> tuple[bytes
     likeness = folder / "worktrees" / admin.name
     _mirror(config.path.parent, folder, but={"config", "worktrees"})
     _mirror(admin, likeness, but={"commondir"})
-    (folder / "config").symlink_to(config.source)
+    own_store = bytes(folder.with_name("tmp") / "lfs")  # The config names one in /tmp, which is closed.
+    (folder / "config").write_bytes(config.source.read_bytes().replace(b"/tmp/lfs", own_store))
     (likeness / "commondir").write_text("../..\n")
     return bytes(worktree / ".git"), b"gitdir: %s\n" % bytes(likeness), b"gitdir: %s\n" % bytes(admin)
 
 
 def _mirror(real: Path, likeness: Path, but: set[str]) -> None:
     likeness.mkdir(parents=True)
-    (likeness / "HEAD").write_bytes((real / "HEAD").read_bytes())  # Git takes a link here for a branch's name.
     for entry in os.scandir(real):
-        if entry.name not in {"HEAD", *but}:
+        if entry.name in GIT_FILES:
+            shutil.copyfile(entry, likeness / entry.name)
+        elif entry.name not in but:
             (likeness / entry.name).symlink_to(entry.path)

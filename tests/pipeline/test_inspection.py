@@ -12,7 +12,8 @@ def hook(repo, name, script, folder=".git/hooks"):
 
 
 def test_a_hook_that_rejects_tells_the_agent_why_and_runs_in_the_sandbox(board, repo, sandbox, tmp_path):
-    hook(repo, "pre-commit", f"touch {tmp_path}/escaped; ! git diff --cached | grep TODO")
+    hook(repo, "pre-commit", f"touch {tmp_path}/escaped; ! git diff --cached | grep TODO", "scripts")
+    (repo.path / ".git/hooks/pre-commit").symlink_to("../../scripts/pre-commit")
     script = runs("echo TODO later > a", "echo finished > a")
 
     assert board.settle(board.add(script))["outcome"] == "landed"

@@ -41,27 +41,41 @@ def test_only_the_worktree_and_the_cache_keep_what_is_written(shell, repo):
 
 def test_git_history_can_be_read_but_not_changed_and_a_remotes_password_is_not_there(shell, repo):
     repo.git("remote", "add", "origin", "https://me:private-words@example.invalid/repo")
+    repo.git("update-ref", "-m", "pull https://me:private-words@example.invalid/repo", "refs/heads/pulled", "HEAD")
     confined = shell()
 
     assert confined.run("git log --format=%s && git status --short && git diff", 10).output == "By hand\n"
     assert not confined.run("git -c user.name=x -c user.email=x@example.com commit --allow-empty -m x", 10).ok
-    assert "private-words" not in confined.run(f"git remote -v; cat {repo.path}/.git/config", 10).output
+    assert (
+        "private-words" not in confined.run(f"git remote -v; git reflog pulled; cat {repo.path}/.git/config", 10).output
+    )
 
 
-def test_a_config_that_git_rewrites_during_a_command_stays_out_of_sight(shell, repo):
+def test_while_git_rewrites_its_files_a_command_keeps_the_history_and_sees_no_password(shell, repo):
+    repo.git("branch", "spare")
+    repo.git("pack-refs", "--all")
     confined = shell()
     worktree = confined.policy.worktree
 
     def meanwhile():
         until((worktree / "begun").exists)
         repo.git("remote", "add", "origin", "https://me:private-words@example.invalid/repo")
+        repo.git("branch", "-D", "spare")
         (worktree / "rewritten").touch()
 
     threading.Thread(target=meanwhile).start()
     wait = "touch begun; until [ -e rewritten ]; do sleep 0.01; done"
-    output = confined.run(f"{wait}; git log --format=%s; cat {repo.path}/.git/config", 10).output
+    output = confined.run(f"{wait}; git log --format=%s main; cat {repo.path}/.git/config", 10).output
 
     assert "By hand" in output and "private-words" not in output
+
+
+def test_objects_that_the_repository_borrows_can_be_read(shell, repo, tmp_path):
+    objects = repo.path / ".git/objects"
+    objects.rename(tmp_path / "lent")
+    repo.write({".git/objects/info/alternates": f"{tmp_path / 'lent'}\n"})
+
+    assert shell().run("git log --format=%s", 10).output == "By hand\n"
 
 
 def test_the_environment_is_chosen(shell, monkeypatch):
