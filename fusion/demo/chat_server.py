@@ -39,6 +39,7 @@ class Answer:
     calls: list[tuple[str, Any]] = field(default_factory=list)  # Each a tool's name and its arguments.
     seconds: float = 0  # How long the text takes to arrive.
     reports_usage: bool = True
+    ending: str = ""  # An unusual `finish_reason`.
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ def _chunks(answer: Answer, request_size: int) -> Iterator[dict[str, Any]]:
         function = {"name": name, "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)}
         call = {"index": index, "id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": function}
         yield choice({"tool_calls": [call]})
-    yield choice({}, "tool_calls" if answer.calls else "stop")
+    yield choice({}, answer.ending or ("tool_calls" if answer.calls else "stop"))
     tokens = {"prompt_tokens": request_size // 4, "completion_tokens": len(answer.text + str(answer.calls)) // 4}
     if answer.reports_usage:
         yield {"choices": [], "usage": {**tokens, "total_tokens": sum(tokens.values())}}

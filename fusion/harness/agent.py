@@ -10,7 +10,7 @@ from pydantic_ai.messages import ToolCallPart, ToolReturnPart, UserPromptPart
 
 from fusion.engine.jobs import Attempt
 from fusion.errors import BadInput
-from fusion.harness import circles, prompts
+from fusion.harness import circles, client, prompts
 from fusion.harness.brief import Brief, NeedsReply
 from fusion.harness.caller import Caller
 from fusion.harness.draft import Draft
@@ -82,6 +82,7 @@ class Agent(Generic[A]):
         draft, idle = Draft(self.transcript), self.brief.idle_tools()
         tools = [tool for name, tool in self.tools.items() if name not in idle]
         response = self.caller.ask(self.record.instructions, self.history.messages, tools, draft.show)
+        client.check_ending(response)
         with self.record.storing():
             draft.show(response)
             self.state.calls, self.state.remedies = self.state.calls + 1, 0
@@ -120,6 +121,8 @@ class Agent(Generic[A]):
     def _parse(self, call: ToolCallPart) -> tuple[Tool[Any], Arguments]:
         self.record.check_unfinished()
         try:
+            if "INVALID_JSON" in call.args_as_dict():  # What the library makes of arguments that do not parse.
+                raise BadInput("Not run: its arguments were cut off, or are not JSON. Send less in one call.")
             return parse(self.tools, call.tool_name, call.args_as_json_str())
         except BadInput:
             self.state.misses += call.tool_name == self.brief.finish.name

@@ -1,6 +1,7 @@
 """One streamed call to a model. All calls share one event loop, in a thread of its own."""
 
 import asyncio
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
@@ -27,6 +28,9 @@ from fusion.text import counted, one_line
 DRAFT_EVERY = 0.1
 LONGEST_CALL = 3600
 LONGEST_GREETING = 50
+
+# How llama.cpp and LM Studio say it. The library knows the words of the others.
+_TOO_LONG = re.compile("exceeds the available context|[Cc]ontext size has been exceeded|than the context length")
 
 _setting_up = threading.Lock()
 
@@ -90,6 +94,17 @@ def ask(
         on_headers(headers.copy())
 
 
+def check_ending(response: ModelResponse) -> None:
+    """A refusal and a context that filled up meanwhile both arrive as ordinary responses."""
+    details = response.provider_details or {}
+    if details.get("finish_reason") == "model_context_window_exceeded":
+        raise ContextFull("The model's context filled up while it answered.")
+    if response.finish_reason == "content_filter" and not response.tool_calls:
+        why = details.get("refusal") or details.get("block_reason") or details.get("finish_reason") or "no reason"
+        advice = "Reword the task, or choose another model."
+        raise FusionError(f"The model declined ({one_line(str(why), 300)}). {advice}", "MODEL_DECLINED")
+
+
 def greet(endpoint: Endpoint) -> None:
     """The smallest call that shows that the address, the key and the model's name are right."""
     hello = [ModelRequest.user_text_prompt("Reply with the word: ready")]
@@ -123,7 +138,7 @@ def _explained(endpoint: Endpoint, error: errors.AgentRunError, silence: float, 
     said = one_line(said, 300).rstrip(".")
     status = error.status_code if isinstance(error, errors.ModelHTTPError) else 0
     match error:
-        case errors.ModelContextWindowExceededError():
+        case _ if isinstance(error, errors.ModelContextWindowExceededError) or _TOO_LONG.search(said):
             return ContextFull(f"The request is too long for {endpoint.name}: {said}.")
         case _ if isinstance(error, errors.ModelQuotaExceededError) or status == 402:
             return ProviderRefused(f"{name} says that the credit or quota is used up: {said}.")

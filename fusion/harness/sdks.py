@@ -46,6 +46,11 @@ def model(endpoint: Endpoint) -> Model:
 
             openai = OpenAIProvider(api_key=key, base_url=endpoint.url)
             _adapt(openai.client, "openai", endpoint)
+            if other != "openai" and endpoint.url.startswith("https://openrouter.ai/") and "/" in endpoint.model:
+                from pydantic_ai.models.openrouter import OpenRouterModel  # The plain one asks for no caching there.
+                from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+                return OpenRouterModel(endpoint.model, provider=OpenRouterProvider(openai_client=openai.client))
             protocol = OpenAIResponsesModel if other == "openai" else OpenAIChatModel
             return protocol(endpoint.model, provider=openai)
 

@@ -57,7 +57,7 @@ def test_mistakes_are_explained_to_the_agent_and_end_nothing(board, repo):
         bash("#" + "x" * 200_000),
     )
 
-    expected = ["no tool teleport", "path is required", "called wrongly", "", "no file pipe", "binary file"]
+    expected = ["no tool teleport", "path is required", "cut off", "", "no file pipe", "binary file"]
     expected += ["outside what this task may change", "README.md/inside:", "timed out after 1 s", "Put it in a file"]
     assert [part for part, said in zip(expected, told, strict=True) if part not in said] == []
 
@@ -78,6 +78,15 @@ def test_an_agent_that_only_talks_is_reminded_and_then_fails(board):
 
     assert task["status"] == "failed" and "task_done" in task["reason"]
     assert len(script.asked("executor")) == 3 and "task_done" in script.told("executor")
+
+
+def test_a_model_that_declines_is_not_asked_again(board):
+    script = Script([Answer(ending="content_filter")])
+
+    task = board.settle(board.add(script, column="todo"))
+
+    assert task["status"] == "failed" and "declined (content_filter)" in task["reason"]
+    assert len(script.asked("executor")) == 1
 
 
 def test_the_turn_budget_is_stored_and_outlasts_a_pause(board):

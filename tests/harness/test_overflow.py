@@ -20,12 +20,13 @@ class Cramped(Script):
     """Refuses any request larger than its context, and writes summaries."""
 
     context: int = 10**9
+    refusal: Refusal = FULL
     summaries: list = field(default_factory=lambda: [Answer("The gist of it.")])
     asked_to_summarise: list = field(default_factory=list)
 
     def answer(self, asked):
         if len(asked.raw) > self.context:
-            return FULL
+            return self.refusal
         if asked.tools:
             return super().answer(asked)
         self.asked_to_summarise.append(asked)
@@ -80,7 +81,8 @@ def test_compaction_keeps_the_opening_the_last_turn_the_users_words_and_each_cal
 
 
 def test_old_tool_output_goes_first_and_stays_gone_when_the_conversation_is_resumed(board):
-    script = Cramped([*map(long_output, range(6)), ASK, bash("touch a"), done()], context=50_000)
+    as_llama_cpp = Refusal(500, {"message": "Context size has been exceeded."})
+    script = Cramped([*map(long_output, range(6)), ASK, bash("touch a"), done()], context=50_000, refusal=as_llama_cpp)
     board.settle(board.add(script, column="todo"))
     board.do("FN-1", "comments", text="Yes")
 

@@ -3,8 +3,9 @@
 import json
 
 import pytest
+from pydantic_ai.models import ModelRequestParameters
 
-from fusion.harness import providers
+from fusion.harness import providers, sdks
 from fusion.harness.conversations import Conversation
 from tests.harness.support import CASES, TASK, connected, let_the_backoff_pass, logged
 from tests.harness.wires import Silence
@@ -132,3 +133,12 @@ def test_a_silent_model_is_asked_again_and_its_call_is_counted(board, provider, 
         let_the_backoff_pass(board)
 
     assert board.task("FN-1")["outcome"] == "landed"
+
+
+def test_claude_through_openrouter_is_asked_to_cache():
+    name, address = "anthropic/claude-sonnet-4.6", "https://openrouter.ai/api/v1"
+    model = sdks.model(providers.Endpoint(providers.PROVIDERS["openai-compatible"], name, address, "key"))
+
+    asked, _ = model.prepare_request({"cache": True}, ModelRequestParameters())
+
+    assert any("cache" in name and value for name, value in asked.items()), asked

@@ -64,7 +64,8 @@ class Session:
         with confinement.shell_for(self.program, self.shell).attach(self.program.command, seconds) as self._process:
             try:
                 with link.connected(self._process, self.inbox) as self._connection:
-                    hello = self._request("initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}})
+                    ours = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {"session": {"tokenUsage": {}}}}
+                    hello = self._request("initialize", ours)
                     self.can = self._read(schema.InitializeResponse, hello).agent_capabilities
                     yield
             finally:

@@ -27,7 +27,9 @@ async def over_http(url: str, headers: dict[str, str], refusals: list[str]) -> A
 
     async with (
         httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [note]}) as http,
-        streamable_http_client(url, http_client=http, keep_open_on_network_error=True) as streams,
+        streamable_http_client(
+            url, http_client=http, max_sse_event_size=LONGEST_MESSAGE, keep_open_on_network_error=True
+        ) as streams,
     ):
         yield streams
 
