@@ -14,8 +14,7 @@ from fusion.pipeline.run import Run
 from fusion.repo.worktree import Worktree, delete
 from fusion.sandbox.shell import require_sandbox
 from fusion.tasks.evidence import Check, Purpose
-from fusion.text import listed, one_line
-from fusion.workflow.outcomes import Ask, Hold
+from fusion.text import listed
 
 
 class RunCommand(Bash):
@@ -67,8 +66,7 @@ def opened(run: Run, commit: str) -> Iterator[Checkout]:
         commands.furnish(run, checkout)
         if run.settings.setup_command:
             if not (result := commands.check(run, checkout, Purpose.SETUP, tree)).passed:
-                last_line = one_line(result.output.strip().rpartition("\n")[2], 200)
-                raise Hold(Ask.SETUP, f"The set-up command failed ({result.ending}). {last_line}".strip())
+                raise commands.failed_setup(result)
             checkout.restore_tracked()
             checkout.exclude(checkout.listed("--others", "--directory"))
         yield Checkout(run, checkout, tree)

@@ -10,6 +10,7 @@ from fusion.sandbox.process import Finished
 from fusion.tasks import evidence
 from fusion.tasks.evidence import Check, Purpose
 from fusion.text import listed, one_line
+from fusion.workflow.outcomes import Ask, Hold
 
 
 def furnish(run: ProjectRun, worktree: Worktree) -> None:
@@ -38,6 +39,12 @@ def record(run: Run, purpose: Purpose, tree: str, command: str, done: Finished, 
             others = [each for each in batch if each != task_id]
             row = Check.create(task=task_id, together_with=others, **result, **facts)
     return as_tested(row)
+
+
+def failed_setup(result: Tested) -> Hold:
+    """The card quotes its last line. That of npm only names a log file."""
+    lines = [line for line in result.output.strip().split("\n") if "A complete log of this run" not in line]
+    return Hold(Ask.SETUP, f"The set-up command failed ({result.ending}). {one_line(''.join(lines[-1:]), 200)}".strip())
 
 
 def as_tested(row: Check) -> Tested:

@@ -14,8 +14,6 @@ from fusion.store import events, identity, nodes
 from fusion.tasks import authoring, dependencies, evidence
 from fusion.tasks.evidence import Purpose
 from fusion.tasks.models import Task
-from fusion.text import one_line
-from fusion.workflow.outcomes import Ask, Hold
 
 
 def prepare(run: Run) -> Tested | None:
@@ -41,8 +39,7 @@ def prepare(run: Run) -> Tested | None:
         return None
     if tree != base_tree:
         return result
-    last_line = one_line(result.output.strip().rpartition("\n")[2], 200)
-    raise Hold(Ask.SETUP, f"The set-up command failed ({result.ending}). {last_line}".strip())
+    raise commands.failed_setup(result)
 
 
 def test(run: Run) -> Tested:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -14,14 +15,17 @@ _DEVICES = ("--dev", "/dev", "--proc", "/proc")
 
 def launch(policy: Policy, command: list[bytes]) -> process.Launch:
     git_dirs = [rule.path.parent for rule in policy.rules if rule.source]
-    mounts = [word for rule in policy.rules for word in (_git_dir if rule.path in git_dirs else _mount)(rule)]
+    private = Path(tempfile.mkdtemp(prefix="fusion-")) if git_dirs else None
+    mounts = []
+    for rule in dict.fromkeys(policy.rules):
+        mounts += _likeness(rule.path, private) if private and rule.path in git_dirs else _mount(rule)
     # Hidden folders turn read-only last, since the mounts inside them need their mount points made first.
     hidden = [rule.path for rule in policy.rules if rule.access is Access.HIDDEN and rule.path.is_dir()]
     sealed = [word for path in (*hidden, *git_dirs, "/") for word in ("--remount-ro", str(path))]
     network = ["--share-net"] if policy.network else []
     place = ["--chdir", str(policy.worktree)]
     words = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *network, *_DEVICES, *mounts, *sealed, *place]
-    return process.Launch([*words, *command], {**policy.env, "TMPDIR": "/tmp"})
+    return process.Launch([*words, *command], {**policy.env, "TMPDIR": "/tmp"}, private=private)
 
 
 def problem() -> str | None:
@@ -41,16 +45,16 @@ def _try(program: str) -> str | None:
     return failure and f"bubblewrap cannot start ({failure})"
 
 
-def _git_dir(rule: Rule) -> list[str]:
-    """Entry by entry, since a mount on top of the real config would fall off whenever git rewrites that file."""
-    words = ["--tmpfs", str(rule.path)]
-    for entry in os.scandir(rule.path):
-        if not (entry.is_dir() or entry.name in GIT_FILES):
-            continue
-        if entry.is_symlink():
-            words += ["--symlink", str(Path(entry).readlink()), entry.path]
-        else:
+def _likeness(git_dir: Path, private: Path) -> list[str]:
+    """Its folders, and copies of a few files. Git replaces files, and a mount of one or on one then fails or ends."""
+    words = ["--bind", str(private), str(git_dir)]
+    for entry in os.scandir(git_dir):
+        if entry.name in GIT_FILES:
+            shutil.copyfile(entry, private / entry.name)
+        elif entry.is_dir(follow_symlinks=False):
             words += ["--ro-bind-try", entry.path, entry.path]
+        elif entry.is_dir():
+            (private / entry.name).symlink_to(Path(entry).readlink())
     return words
 
 

@@ -65,7 +65,9 @@ def listing(project: Project, start: int, most: int) -> list[Branch]:
 
 def current(project: Project) -> str | None:
     """None on a detached HEAD."""
-    return LocalRepository(project).git.attempt("branch", "--show-current").text or None
+    return (
+        LocalRepository(project).git.attempt("symbolic-ref", "--quiet", "HEAD").text.removeprefix("refs/heads/") or None
+    )
 
 
 def standing(project: Project) -> tuple[str, ...]:
