@@ -17,7 +17,7 @@ def launch(policy: Policy, command: list[bytes]) -> process.Launch:
     git_dirs = [rule.path.parent for rule in policy.rules if rule.source]
     private = Path(tempfile.mkdtemp(prefix="fusion-")) if git_dirs else None
     mounts = []
-    for rule in dict.fromkeys(policy.rules):
+    for rule in policy.rules:
         mounts += _likeness(rule.path, private) if private and rule.path in git_dirs else _mount(rule)
     # Hidden folders turn read-only last, since the mounts inside them need their mount points made first.
     hidden = [rule.path for rule in policy.rules if rule.access is Access.HIDDEN and rule.path.is_dir()]
@@ -53,7 +53,7 @@ def _likeness(git_dir: Path, private: Path) -> list[str]:
             shutil.copyfile(entry, private / entry.name)
         elif entry.is_dir(follow_symlinks=False):
             words += ["--ro-bind-try", entry.path, entry.path]
-        elif entry.is_dir():
+        elif entry.is_dir() and not (private / entry.name).is_symlink():
             (private / entry.name).symlink_to(Path(entry).readlink())
     return words
 
