@@ -9,7 +9,7 @@ from fusion.engine.jobs import Job
 from fusion.errors import BadInput, WrongState
 from fusion.store import events
 from fusion.store.database import transaction
-from fusion.tasks import authoring, lanes, transition
+from fusion.tasks import authoring, lanes, refusals, transition
 from fusion.tasks import models as tasks
 from fusion.tasks.models import Task
 from fusion.tasks.schemas import NewTask
@@ -103,7 +103,7 @@ def _open(task_id: str) -> Task:
     if task.is_put_away:
         raise WrongState(f"{task.id} is {'archived' if task.archived else 'finished'}.", "TASK_FINISHED")
     if task.entered_for:
-        raise WrongState(f"{task.id} is a part of {task.entered_for}. Do that to {task.entered_for}.", "A_PART")
+        raise refusals.a_part(task)
     return task
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from fusion.errors import BadInput, WrongState
 from fusion.store import events
 from fusion.store.database import transaction
-from fusion.tasks import authoring, choosing, configuration, dependencies, standing, transition, undoing
+from fusion.tasks import authoring, choosing, configuration, dependencies, refusals, standing, transition, undoing
 from fusion.tasks.models import Task, family, find
 from fusion.tasks.standing import Action
 from fusion.text import listed, one_line
@@ -29,7 +29,7 @@ def move(task_id: str, column_id: str, paused: bool | None = None, role: Role | 
         if task.archived and column.id == task.node.column:
             return undoing.restore(task.id)
         if task.commit and column.role is not Role.DONE:
-            raise WrongState(f"{task.id} has landed. Describe any further change as a new task.", "ALREADY_LANDED")
+            raise refusals.already_landed(task)
         if column.role is Role.REVIEW and not task.head and task.can_land:
             raise WrongState(f"{task.id} has no work to review yet.", "NO_WORK")
         backwards = graph.columns.index(column) < graph.columns.index(graph.column_of(task.cursor))

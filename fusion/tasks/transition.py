@@ -15,7 +15,7 @@ from fusion.store import events, nodes, settings
 from fusion.store.changes import Change, announce
 from fusion.store.database import postgres
 from fusion.store.projects import Project
-from fusion.tasks import dependencies, lanes
+from fusion.tasks import dependencies, lanes, refusals
 from fusion.tasks.models import Ending, Priority, Task, snapshot
 from fusion.text import one_line
 from fusion.workflow import walker
@@ -152,9 +152,9 @@ def enter(task: Task, node: str, kind: str, text: str, *, paused: bool = False, 
     region = task.graph.region_around(node)
     if node != task.cursor and task.graph.node(node).kind != END:
         if task.commit:
-            raise WrongState(f"{task.id} has landed. Describe any further change as a new task.", "ALREADY_LANDED")
+            raise refusals.already_landed(task)
         if task.is_strand and not (region and region.is_parallel and not task.outcome):
-            raise WrongState(f"{task.id} is a part of {task.entered_for}. Do that to {task.entered_for}.", "A_PART")
+            raise refusals.a_part(task)
     leaves_step = not region and node != task.cursor
     task.context = {**task.context, **({"step": None} if leaves_step and task.context.get("step") else {}), **patch}
     task.spent, task.paused, task.archived = {}, paused, False
