@@ -81,9 +81,11 @@ def borrowing() -> Iterator[None]:
 
 def settle(row_id: int) -> None:
     """Return once the row's latest generation has been acted on, here or by the server."""
+    if _mode is Mode.SERVE:  # The thread may have settled the row, and still be starting those that depend on it.
+        return sync()
     deadline = time.monotonic() + IMPORT_SECONDS + 4 * HOOK_SECONDS
     while (row := Plugin.with_id(row_id)) and not row.is_settled:
-        if _mode is Mode.SERVE or not presence.engine_is_here():
+        if not presence.engine_is_here():
             with _open(Mode.TRY):
                 return sync()
         if time.monotonic() > deadline:
