@@ -27,7 +27,8 @@ def open_page(browser):
     contexts, errors = [], []
 
     def note(message):
-        expected = any(words in message.text for words in ("status of 4", "WebSocket", "ws:error", "ERR_CONNECTION"))
+        killed = ("ERR_CONNECTION", "ERR_SOCKET_NOT_CONNECTED")
+        expected = any(words in message.text for words in ("status of 4", "WebSocket", "ws:error", *killed))
         if message.type == "error" and not expected:
             errors.append(message.text)
 
