@@ -20,7 +20,7 @@ from fusion.store import identity, projects, settings
 from fusion.store.changes import Change, announce, listening
 from fusion.store.database import transaction
 from fusion.store.home import home
-from fusion.store.nodes import Node
+from fusion.store.nodes import Node, plugin_label
 
 LOOK_EVERY = 10.0
 SEEN_EVERY = 60.0
@@ -37,7 +37,7 @@ def facts() -> dict[str, Any]:
         "cutOff": {str(each.id): problem for each in every if (problem := repositories.cut_off(each))},
         "place": f"{platform.node()}:{home()}",
         "reaches": sorted([*_providers(), *agents]),
-        "labels": sorted({f"plugin:{each.slug}" for each in running.every()} - lacking),
+        "labels": sorted({plugin_label(each.slug) for each in running.every()} - lacking),
         "plugins": {each.slug: each.manifest.version for each in running.every()},
         "freeMb": int(
             float(f"{disk.f_bavail * disk.f_frsize // 1_000_000:.2g}")

@@ -47,7 +47,7 @@ def examine() -> Iterator[Finding]:
     yield database
     is_open = database.status is Health.OK
     shared = settings.of(None) if is_open else Settings()
-    every = [(project, settings.of(project)) for project in _here()] if is_open else []
+    every = [(each, settings.of(each)) for each in projects.every() if each.is_here] if is_open else []
     yield _finding("git", _git)
     for project, chosen in every:
         yield _finding("git", partial(_repository, project, chosen), project)
@@ -59,10 +59,6 @@ def examine() -> Iterator[Finding]:
         yield _finding("model", partial(_model, model, is_open))
     yield _finding("disk", partial(_disk, shared))
     yield _finding("backup", partial(_backup, shared, is_open))
-
-
-def _here() -> list[Project]:
-    return [each for each in projects.every() if each.is_at_home or Path(each.git_dir).is_dir()]
 
 
 def _finding(name: str, check: Callable[[], str], project: Project | None = None) -> Finding:

@@ -19,7 +19,7 @@ from peewee import (
 )
 
 from fusion.errors import BadInput, NotFound
-from fusion.store import events
+from fusion.store import events, nodes
 from fusion.store.database import Row
 from fusion.store.prepared import Prepared
 from fusion.store.projects import Project
@@ -74,8 +74,7 @@ class Plugin(Row):
 
     @property
     def label(self) -> str:
-        """What the nodes that run it go by."""
-        return f"plugin:{self.slug}"
+        return nodes.plugin_label(self.slug)
 
     @property
     def path(self) -> str:

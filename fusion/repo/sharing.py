@@ -21,6 +21,7 @@ from fusion.text import one_line
 
 FRESH_FOR = 10.0  # A commit that is pushed by hand is noticed this much later. A landing always looks.
 FENCES = "refs/fusion/landing"
+_FENCE = f"{FENCES}/fence"
 WORK = "refs/fusion/work"
 
 
@@ -91,11 +92,11 @@ def publish(repository: Repository, heads: Mapping[str, str]) -> None:
 
 def move(repository: Repository, branch: str, seen: Seen, new: str) -> None:
     """The compare-and-swap. `new` descends from the tip that was seen."""
-    ref, fence = f"refs/heads/{branch}", f"{FENCES}/fence"
-    leases = (f"--force-with-lease={ref}:{seen.tip}", f"--force-with-lease={fence}:{seen.fence}")
+    ref = f"refs/heads/{branch}"
+    leases = (f"--force-with-lease={ref}:{seen.tip}", f"--force-with-lease={_FENCE}:{seen.fence}")
     remote.send_large_files(repository, repository.project.remote_url, new)
     try:
-        refusal = _push(repository, {ref: new, fence: new}, "--atomic", *leases)
+        refusal = _push(repository, {ref: new, _FENCE: new}, "--atomic", *leases)
     except Unreachable as error:  # If the remote answers now, it also says what came of the push.
         if isinstance(error.__cause__, GitError):  # Unless git was given up on, and may still be at it.
             raise
@@ -118,9 +119,9 @@ def probe(repository: Repository, branch: str) -> None:
 def fence_off(repository: Repository, branch: str) -> Seen:
     """After this, no landing that was under way can still arrive. Returns how things then stand."""
     for _ in range(5):
-        seen, fence = look(repository, branch), f"{FENCES}/fence"
+        seen = look(repository, branch)
         post = repository.commit(repository.trees(seen.tip)[0], [seen.tip], f"Fence {uuid.uuid4().hex}")
-        if not (refusal := _push(repository, {fence: post}, f"--force-with-lease={fence}:{seen.fence}")):
+        if not (refusal := _push(repository, {_FENCE: post}, f"--force-with-lease={_FENCE}:{seen.fence}")):
             return look(repository, branch)
     raise Unreachable(f"The remote did not take the push to {FENCES}: {refusal}.")
 

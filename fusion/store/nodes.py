@@ -4,6 +4,7 @@ import time
 
 from peewee import SQL, BigIntegerField, BooleanField, CharField, DoubleField, IntegerField, JSONField, TextField
 
+from fusion.store import identity
 from fusion.store.database import Row, postgres
 from fusion.store.prepared import Prepared
 
@@ -49,6 +50,16 @@ def live() -> list[Node]:
 
 def every() -> list[Node]:
     return list(Node.select().order_by(Node.joined_at))
+
+
+def own_id() -> str:
+    """This machine's, or nothing where it is the only one."""
+    return identity.node_id() if postgres() else ""
+
+
+def plugin_label(slug: str) -> str:
+    """What the nodes that run a plugin go by."""
+    return f"plugin:{slug}"
 
 
 def name_of(node_id: str) -> str:

@@ -56,8 +56,12 @@ class Project(Row):
             return path, git_dir
         return str(self.clone), str(self.clone / ".git")
 
+    @property
+    def is_here(self) -> bool:
+        return self.is_at_home or Path(self.git_dir).is_dir()
+
     def require_here(self) -> None:
-        if not self.is_at_home and not Path(self.git_dir).is_dir():
+        if not self.is_here:
             where = "has yet to be cloned here" if self.is_shared else f"is only on {nodes.name_of(self.home)}"
             raise WrongState(f"The repository of {self.name} {where}, so this node cannot show it.", "ON_ANOTHER_NODE")
 

@@ -11,8 +11,8 @@ from fusion.harness import providers
 from fusion.repo import discovery, sharing, umbrella
 from fusion.repo.git import Git, GitError
 from fusion.repo.repository import Repository
-from fusion.store import events, identity, nodes, settings
-from fusion.store.database import postgres, transaction
+from fusion.store import events, nodes, settings
+from fusion.store.database import transaction
 from fusion.store.home import home
 from fusion.store.projects import Project
 from fusion.tasks import choosing, consultations, transition, workspaces
@@ -74,7 +74,7 @@ def _project_at(root: Path) -> Project:
     if home().is_relative_to(root) and root != Path.home().resolve():
         raise BadInput(f"Fusion's data folder is inside {root}. Set FUSION_HOME to a folder outside it.")
     if not (known := Project.get_or_none(Project.home_path == str(root))):
-        return Project(home_path=str(root), home=identity.node_id() if postgres() else "", removed=True)
+        return Project(home_path=str(root), home=nodes.own_id(), removed=True)
     if not known.is_at_home:
         mend = "If this is a clone of it, use `fusion project map`."
         raise WrongState(f"{nodes.name_of(known.home)} has added a project at the same path. {mend}", "PATH_TAKEN")

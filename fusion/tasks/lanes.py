@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from fusion.harness import personas
+from fusion.store import nodes
 from fusion.store.settings import Settings
 from fusion.tasks.models import Task
 from fusion.text import camel
@@ -66,7 +67,7 @@ def pin(task: Task) -> str:
     if task.committing:  # It has only to find out whether it has landed.
         return ""
     plugin, is_a_plugins, _ = task.node.kind.partition(".")
-    return f"{task.pin} plugin:{plugin}".strip() if is_a_plugins else task.pin
+    return f"{task.pin} {nodes.plugin_label(plugin)}".strip() if is_a_plugins else task.pin
 
 
 def settings_needed(settings: Settings, need: str) -> Settings:

@@ -1,6 +1,5 @@
 """A busy board: 50 agents with 100 open pages, memory over 1,000 tasks, and git's share of a task."""
 
-import itertools
 import json
 import os
 import re
@@ -13,12 +12,9 @@ from contextlib import suppress
 from simple_websocket import Client, ConnectionClosed
 
 from tests.bench.figures import Row, memory, timed
-from tests.support import until
-from tests.support.model import writes
+from tests.bench.pipeline import land, scripts
 
 AGENTS, PAGES, TASKS = 50, 100, 1000
-
-_numbers = itertools.count()
 
 
 def measure(server):
@@ -32,15 +28,6 @@ def measure(server):
         if done in (100, TASKS // 2, TASKS):
             yield Row(f"Memory after {done:,} more tasks", memory(server), "MB")
     yield Row("Errors in the server's log", [len(re.findall("ERROR|Traceback", server.log))], "", 0)
-
-
-def scripts(count):
-    return [writes(f"load{next(_numbers)}.txt") for _ in range(count)]
-
-
-def land(server, scripts):
-    for task_id in [server.add(script, "Add one line.") for script in scripts]:
-        until(lambda task_id=task_id: server.task(task_id)["commit"], seconds=300, every=0.025)
 
 
 def beside_git(server):

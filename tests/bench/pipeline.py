@@ -12,24 +12,28 @@ SUITE = 5
 _numbers = itertools.count()
 
 
-def measure(server):
-    def land(count):
-        scripts = [writes(f"file{next(_numbers)}.txt") for _ in range(count)]
-        for task_id in [server.add(script, "Add one line.") for script in scripts]:
-            until(lambda task_id=task_id: server.task(task_id)["commit"], seconds=120, every=0.025)
-        return scripts
+def scripts(count):
+    return [writes(f"file{next(_numbers)}.txt") for _ in range(count)]
 
+
+def land(server, batch):
+    for task_id in [server.add(script, "Add one line.") for script in batch]:
+        until(lambda task_id=task_id: server.task(task_id)["commit"], seconds=120, every=0.025)
+    return batch
+
+
+def measure(server):
     def rounds(count, times):
         samples = []
         for _ in range(times):
             time.sleep(0.3)  # The last round's worktrees are being put away.
-            samples += timed(lambda _: land(count), 1, "s")
+            samples += timed(lambda _: land(server, scripts(count)), 1, "s")
         return samples
 
     server.kill()
     server.start()
     yield Row("The first task after a start, which loads the model", rounds(1, 1), "s")
-    requests = [asked.raw.encode() for _, asked in land(1)[0].requests]
+    requests = [asked.raw.encode() for _, asked in land(server, scripts(1))[0].requests]
     yield Row("Model calls for a one-line task", [len(requests)], "", 5)
     yield Row("Request bytes for that task", [sum(map(len, requests)) / 1000], "KB", 37)
     yield Row("One-line task, created to landed", rounds(1, 9), "s", 0.7)
@@ -50,7 +54,7 @@ def pause(server):
 def queue(server):
     """The first is already being tested when the others are made ready, which is the worst order."""
     server.set(autoMerge=False)
-    ids = [server.add(writes(f"file{next(_numbers)}.txt")) for _ in range(10)]
+    ids = [server.add(script) for script in scripts(10)]
     for task_id in ids:
         server.reaches(task_id, "waiting")
     server.set(testCommand=f"sleep {SUITE}")

@@ -12,9 +12,9 @@ from fusion.errors import WrongState
 from fusion.repo import remote, target
 from fusion.repo.git import GitError
 from fusion.repo.repository import LocalRepository, Repository
-from fusion.store import events, identity
+from fusion.store import events, nodes
 from fusion.store.changes import Change, announce
-from fusion.store.database import postgres, transaction
+from fusion.store.database import transaction
 from fusion.store.projects import Project
 from fusion.text import counted
 from fusion.workbench.git import branches, turns
@@ -47,7 +47,7 @@ def start(spot: Spot, errand: Errand) -> None:
     with transaction():
         if (under_way := latest(project)) and under_way.state == "running":
             raise WrongState(f"{under_way.text} Wait for that to end.", "SYNC_UNDER_WAY")
-        here = identity.node_id() if postgres() else ""
+        here = nodes.own_id()
         jobs.enqueue(JOB_KIND.name, turns.subject(project), project.id, phase=errand, need=branch or "", pin=here)
         announce(Change(project.id, turns.subject(project), chatter=True))
 
