@@ -155,7 +155,8 @@ def test_settings_show_their_sources_and_stay_live(server, open_page):
     expect(page.locator("#setting-testCommand")).to_contain_text("Set for this project")
     expect(page.locator("#setting-maxConcurrent")).to_contain_text("Set for all projects")
     assert server.ok("GET", "/settings")["requirePlanApproval"] is True
-    page.get_by_label("Reset Test command").click()
+    with page.expect_event("load"):
+        page.get_by_label("Reset Test command").click()
     expect(page.locator("#testCommand")).to_have_value("")
 
 

@@ -38,6 +38,7 @@ def test_a_shell_has_job_control_and_no_keys_and_in_a_worktree_is_sandboxed_and_
         with monkeypatch.context() as patch:
             patch.setenv("FUSION_SANDBOX", name)
             shells.append(opened(bench, task="FN-1"))
+        answers(shells[-1], "echo up$((1 + 1))\n", "up2")  # Landlock replaces a file that bubblewrap mounts.
     for shell in shells:
         shell.resize(91, 17)
         answers(shell, f"echo keys=$(env | grep -c {TOKEN}) $(stty size) $TERM\n", "keys=0 17 91 xterm-256color")
