@@ -1,5 +1,8 @@
 """Errors meant for a person. Each message is a sentence that says what to do next."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from fusion.stop import Stopped
 
 
@@ -29,3 +32,12 @@ class WrongState(FusionError):
 
 class DatabaseLost(Stopped):
     """No fault of the work in hand, so a job that meets it is queued again. It is no FusionError, which many catch."""
+
+
+@contextmanager
+def missing_is_a_mistake() -> Iterator[None]:
+    """Around an agent's tool. It is told of bad input and goes on, and any other error ends its run."""
+    try:
+        yield
+    except NotFound as missing:
+        raise BadInput(str(missing)) from None

@@ -13,7 +13,7 @@ from fusion.agents.models import USER, Agent, Approval, Assignment, Heartbeat, M
 from fusion.agents.schemas import Letter
 from fusion.designer import tools as workflows
 from fusion.engine.engine import Conclusion
-from fusion.errors import BadInput, NotFound
+from fusion.errors import missing_is_a_mistake
 from fusion.harness import prompts, transcript
 from fusion.harness.tools import Arguments, Tool
 from fusion.pipeline import agents, consulting
@@ -63,15 +63,8 @@ def lookups(agent: Agent) -> list[Tool[Any]]:
         Tool("task_list", ListTasks, lambda call: _lines(agent, filters.tasks(agent.project_id, call.q)) or "None."),
         Tool("task_show", ShowTask, lambda call: account_of(agent, call.id)),
         Tool("agent_list", ListAgents, partial(_colleagues, agent)),
-        *(replace(tool, run=partial(_looked_up, tool)) for tool in workflows.lookups(agent.project_id)),
+        *(replace(tool, run=missing_is_a_mistake()(tool.run)) for tool in workflows.lookups(agent.project_id)),
     ]
-
-
-def _looked_up(tool: Tool[Any], call: Arguments) -> str:
-    try:
-        return tool.run(call)
-    except NotFound as missing:
-        raise BadInput(str(missing)) from None
 
 
 def _beat(place: Consulting) -> Conclusion:
@@ -140,10 +133,8 @@ def _lines(agent: Agent, found: Any) -> str:
 
 
 def account_of(agent: Agent, task_id: str) -> str:
-    try:
+    with missing_is_a_mistake():
         task = deeds.visible(agent, task_id)
-    except NotFound as missing:
-        raise BadInput(str(missing)) from None
     said = [f"{each.role}: {clipped(f'{each.title} {each.text}', 600)}" for each in transcript.latest(task.id, 8)]
     line = _lines(agent, Task.select().where(Task.id == task.id))
     return "\n\n".join(filter(None, [line, clipped(task.description, 8_000), task.context.get("summary"), *said]))

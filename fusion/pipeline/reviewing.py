@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from fusion.errors import BadInput, NotFound
+from fusion.errors import missing_is_a_mistake
 from fusion.harness import read_tools
 from fusion.harness.failures import NoResult
 from fusion.harness.tools import Arguments, Tool
@@ -197,8 +197,6 @@ def _tests(run: Run, tree: str) -> str:
 
 
 def _diff(changes: Changes, call: Diff) -> str:
-    try:
+    with missing_is_a_mistake():
         diff = changes.patch(call.path, DIFF_IN_PROMPT)
-    except NotFound as error:
-        raise BadInput(str(error)) from None
     return diff.text + ("\n[Cut short. Read the file for the rest.]" if diff.cut else "")

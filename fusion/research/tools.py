@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from fusion.errors import BadInput, NotFound
+from fusion.errors import BadInput, missing_is_a_mistake
 from fusion.harness import board_tools
 from fusion.harness.board_tools import Pick
 from fusion.harness.tools import Arguments, Tool
@@ -109,13 +109,11 @@ def _research(work: ProjectRun, call: Research) -> str:
     if not call.id and not call.question.strip():
         found = overview.listing(work.project, ResearchFilter(), limit=LISTED)
         return "\n".join(f"{each.id} ({each.status}): {each.headline}" for each in found) or "There are no runs."
-    try:
+    with missing_is_a_mistake():
         run = runs.find(max(call.id, 0)) if call.id else _start(work, call.question)
         if run.project_id != work.project.id:
             raise BadInput(f"Run {run.id} belongs to another project.")
         run = _awaited(work, run.id)
-    except NotFound as missing:
-        raise BadInput(str(missing)) from None
     if not run.finished:
         return f"Run {run.id} is {run.status}. {overview.reason(run)} Go on without it, or read it later by its id."
     closed = "" if work.settings.allow_network or call.id else "Agents have no network here, so the web was left out. "
